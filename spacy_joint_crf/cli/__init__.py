@@ -1,0 +1,11 @@
+"""The `spacy joint-crf` commands, one to a file."""
+
+import typer
+from spacy.cli import app as spacy_app
+
+app = typer.Typer(
+    name="joint-crf",
+    help="Prepare data for, configure, run and inspect joint CRF pipelines.",
+    no_args_is_help=True,
+)
+spacy_app.add_typer(app)

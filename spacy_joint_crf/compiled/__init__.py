@@ -1,0 +1,1 @@
+"""What every numba kernel is built from: the decorator and vector instructions."""

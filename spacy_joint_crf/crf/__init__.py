@@ -1,0 +1,1 @@
+"""Scores in; best analyses, marginals and gradients out. Knows nothing of text."""

@@ -1,0 +1,1 @@
+"""From text to integer columns, and from columns to hashed feature keys."""

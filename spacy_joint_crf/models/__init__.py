@@ -1,0 +1,1 @@
+"""thinc layers and the registered architectures."""

@@ -1,0 +1,1 @@
+"""The spaCy components, their tokenizer and their scorers."""

@@ -1,0 +1,1 @@
+"""Users' text files as strings."""

@@ -1,0 +1,1 @@
+"""Registered functions for the training sections of a config."""
