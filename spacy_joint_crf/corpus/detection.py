@@ -1,0 +1,72 @@
+"""The format of a corpus file, from its first lines."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from . import columns, conllu
+from .entities import LABEL, UNKNOWN
+from .peoples_daily import CLOSING_BRACKET, standard_tag
+from .source import Source
+from .spacing import HAN
+from .tagged import TAGGED_WORD
+
+_SAMPLE_LINES = 500
+# Chinese words average under two characters, and the clauses of raw text about ten.
+_LONGEST_MEAN_WORD = 4
+
+
+def detect_format(source: Source) -> str:
+    """Go by most of the lines, so that a bad one is reported by the right reader."""
+    filled = (line.strip() for line in source.lines if line.strip())
+    sample = list(islice(filled, _SAMPLE_LINES))
+    lines = [line for line in sample if not line.startswith("#")] or sample
+    if _half(re.match(r'[\[{\s]*("[^"]*"\s*:|[\[\]{}],?$)', line) is not None for line in lines):
+        return "jsonl"
+    if _half(_is_conllu(conllu.split_row(line)) for line in lines):
+        return "conllu"
+    if _half(_is_labelled(columns.split_row(line)) for line in lines):
+        return "bio"
+    items = [item for line in lines for item in line.split()]
+    tags = [m[2] for item in items if (m := TAGGED_WORD.fullmatch(item)) and m[2].isascii()]
+    if 2 * len(tags) >= len(items):
+        standard = sum(standard_tag(tag) is not None for tag in tags) >= 0.95 * len(tags)
+        bracketed = any(map(CLOSING_BRACKET.fullmatch, items))
+        return "peoples-daily" if source.chinese and (standard or bracketed) else "tagged"
+    if source.chinese and _are_words(lines):
+        return "words"
+    raise source.error(
+        None,
+        "cannot tell the format: this looks like raw text, or a table with other separators than "
+        "tabs or spaces. If it is annotated, name its format with --format",
+    )
+
+
+def _half(votes: Iterable[bool]) -> bool:
+    counted = list(votes)
+    return 2 * sum(counted) >= len(counted)
+
+
+def _is_conllu(fields: Sequence[str]) -> bool:
+    numbered = re.fullmatch(r"[0-9]+([-.][0-9]+)?", fields[0]) is not None
+    return numbered and len(fields) >= 8 and re.fullmatch("[0-9]+|_", fields[6]) is not None
+
+
+def _is_labelled(fields: Sequence[str]) -> bool:
+    if len(fields) < 2 or len(fields) > 6:
+        return False
+    if fields[-1] == UNKNOWN or columns.WORD_LABEL.fullmatch(fields[-1]):
+        return True
+    candidates = fields if len(fields) == 2 else fields[1:]
+    return any(field != UNKNOWN and LABEL.fullmatch(field) for field in candidates)
+
+
+def _are_words(lines: Sequence[str]) -> bool:
+    rows = [line.split() for line in lines]
+    chinese = [item for row in rows for item in row if HAN.search(item)]
+    if not chinese or sum(map(len, chinese)) > _LONGEST_MEAN_WORD * len(chinese):
+        return False
+    # Neither a list of words nor a table of words and tags is running text.
+    widths = {len(row) for row in rows}
+    table = len(rows) > 1 and len(widths) == 1 and all(row[-1].isascii() for row in rows)
+    return 2 * sum(len(row) > 1 for row in rows) >= len(rows) and not (table and max(widths) < 4)

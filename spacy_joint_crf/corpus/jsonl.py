@@ -1,0 +1,166 @@
+"""JSON lines with entities by character offset, as doccano, Prodigy and CLUENER write them."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
+from spacy.tokens import Doc
+
+from .documents import Word, build_doc, characters, mark_unsegmented
+from .entities import Mention, set_mentions
+from .source import Source
+from .spacing import add_spaces, copy_spaces, mark_characters
+
+# Prodigy's key comes first: it keeps the others as they were before a correction.
+_ENTITY_KEYS = ("spans", "entities", "label", "labels")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def read_jsonl(source: Source) -> list[Doc]:
+    docs = []
+    for number, line in source.filled_lines():
+        try:
+            record = _parse_record(line)
+            if not _is_accepted(record):
+                source.note("texts that the annotator did not accept, skipped", f"line {number}")
+                continue
+            doc = _make_doc(source, record)
+            mentions = _mentions(record, doc.text)
+        except ValueError as error:
+            raise source.error(number, str(error)) from error
+        if not doc.text.strip():
+            source.note("empty texts, skipped", f"line {number}")
+            continue
+        if mentions is not None:
+            set_mentions(source, f"line {number}", doc, mentions)
+        else:
+            remark = f"texts with none of the keys {', '.join(_ENTITY_KEYS)}, left unlabelled"
+            source.note(remark, f"line {number}")
+        docs.append(doc)
+    if source.chinese:
+        mark_characters(source, docs)
+    return docs
+
+
+def _parse_record(line: str) -> dict[str, Any]:
+    if line.lstrip().startswith("["):
+        raise ValueError(
+            "expected one JSON object to a line, found an array: jq -c '.[]' splits it"
+        )
+    try:
+        record = json.loads(line.strip())
+    except json.JSONDecodeError as error:
+        cause = f"expected one JSON object to a line: {error.msg} in column {error.colno}"
+        raise ValueError(cause) from error
+    if not isinstance(record, dict):
+        raise ValueError(f"expected one JSON object to a line, found a {type(record).__name__}")
+    if _SURROGATE.search(json.dumps(record, ensure_ascii=False)):
+        raise ValueError("the text holds half of a surrogate pair")
+    return _lower_keys(record)
+
+
+def _lower_keys(record: dict[str, Any]) -> dict[str, Any]:
+    return {key.strip().lower(): value for key, value in record.items()}
+
+
+def _is_accepted(record: dict[str, Any]) -> bool:
+    answer = str(record.get("answer", "accept")).strip().lower()
+    if answer not in ("accept", "reject", "ignore"):
+        raise ValueError(f"the answer {answer!r} is not one of accept, reject and ignore")
+    return answer == "accept"
+
+
+def _make_doc(source: Source, record: dict[str, Any]) -> Doc:
+    # Early versions of doccano call the text "data".
+    text = record.get("text", record.get("data"))
+    if "words" in record:
+        return build_doc(source.nlp.vocab, _words(record, text, source.chinese))
+    if not isinstance(text, str):
+        raise ValueError('expected a string under the key "text"')
+    if not source.chinese:
+        return source.nlp.make_doc(text)
+    doc = build_doc(source.nlp.vocab, list(characters(text)))
+    mark_unsegmented(doc)
+    return doc
+
+
+def _words(record: dict[str, Any], text: Any, chinese: bool) -> list[Word]:
+    texts, tags, pos = (_strings(record, key) for key in ("words", "tags", "pos"))
+    if foreign := set(pos) - set(UNIVERSAL_TAGS):
+        raise ValueError(f'{min(foreign)!r} is not a universal tag: put it under "tags", not "pos"')
+    rows = zip(texts, tags, pos, strict=True)
+    words = [Word(word.strip(), tag=tag, pos=upos) for word, tag, upos in rows if word.strip()]
+    if not isinstance(text, str):
+        add_spaces(words, chinese)
+    elif not copy_spaces(words, text):
+        raise ValueError("the words do not spell the text")
+    elif words:
+        words[-1].after = text.removeprefix(text.rstrip())
+        if indent := text.removesuffix(text.lstrip()):
+            words.insert(0, Word(indent))
+    return words
+
+
+def _strings(record: dict[str, Any], key: str) -> list[str]:
+    """Return the string that a key has for each word, or empty ones if it is absent."""
+    words = record["words"]
+    values = record[key] if key in record else [""] * len(words)
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise ValueError(f'expected a list of strings under the key "{key}"')
+    if len(values) != len(words):
+        raise ValueError(f'there are {len(words)} words, but {len(values)} "{key}"')
+    return values
+
+
+def _mentions(record: dict[str, Any], text: str) -> list[Mention] | None:
+    """Return the entities, or `None` if nobody looked for any."""
+    keys = [key for key in _ENTITY_KEYS if record.get(key) is not None]
+    if not keys:
+        return [] if "answer" in record else None
+    # doccano, in its turn, keeps a stale "spans", and only Prodigy writes "answer".
+    if "answer" not in record and len(keys) > 1 and keys[0] == "spans":
+        del keys[0]
+    items = record[keys[0]]
+    if isinstance(items, dict):
+        items = list(_cluener_items(items))
+    if not isinstance(items, list):
+        raise ValueError(f'expected a list of entities under the key "{keys[0]}"')
+    return [_mention(item, text) for item in items]
+
+
+def _cluener_items(labels: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    try:
+        for label, names in labels.items():
+            for name, places in names.items():
+                for first, last in places:
+                    yield {"start": first, "end": last + 1, "label": label, "text": name}
+    except (AttributeError, TypeError, ValueError) as error:
+        raise ValueError("expected CLUENER's {type: {name: [[first, last], ...]}}") from error
+
+
+def _mention(item: Any, text: str) -> Mention:
+    values, name = item, None
+    if isinstance(item, dict):
+        fields = _lower_keys(item)
+        offsets = [fields.get(key, fields.get(f"{key}_offset")) for key in ("start", "end")]
+        values, name = [*offsets, fields.get("label")], fields.get("text")
+    match values:
+        case [start, end, str(label)] if label.strip() and all(map(_is_whole, (start, end))):
+            start, end = int(float(start)), int(float(end))
+            if not 0 <= start < end <= len(text):
+                cause = f"the offsets {start} to {end} are no span of the {len(text)} characters"
+                raise ValueError(cause)
+            if name is not None and name != text[start:end]:
+                raise ValueError(
+                    f"the offsets {start} to {end} hold {text[start:end]!r}, not {name!r}"
+                )
+            return Mention(start, end, label.strip())
+    shown = json.dumps(item, ensure_ascii=False)
+    raise ValueError(f"expected an entity's integer start and end and its label, found {shown}")
+
+
+def _is_whole(offset: Any) -> bool:
+    """Data frames and spreadsheets turn 3 into 3.0 or "3"."""
+    return re.fullmatch(r"-?[0-9]{1,15}(\.0)?", str(offset)) is not None

@@ -1,0 +1,103 @@
+"""The whitespace between words: neither lost, nor giving Chinese word boundaries away."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import regex
+from spacy.attrs import SPACY
+from spacy.tokens import Doc, Span
+
+from ..gold import UNSEGMENTED
+from .documents import Word, mark_unsegmented
+from .source import Source
+
+HAN = regex.compile(r"\p{Han}")
+
+_HAN_WORD = regex.compile(r"\p{Han}{2}")
+_ALPHANUMERIC_PAIR = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}\p{Nd}\p{Inherited}]{2}")
+
+
+def needs_space(left: str, right: str, chinese: bool) -> bool:
+    """Whether running text has a space between two words, where the corpus does not say."""
+    if chinese:
+        # Without one, two Latin words or numbers would read as a single one.
+        return _ALPHANUMERIC_PAIR.match(left[-1] + right[0]) is not None
+    return not left.isspace()
+
+
+def add_spaces(words: Sequence[Word], chinese: bool) -> None:
+    for left, right in pairwise(words):
+        left.after = " " if needs_space(left.text, right.text, chinese) else ""
+
+
+def copy_spaces(words: Sequence[Word], text: str) -> bool:
+    """Give words the whitespace that they have in a text. Fail if they do not spell it."""
+    text = text.strip()
+    gaps = []
+    end = 0
+    for word in words:
+        if not text.startswith(word.text, end):
+            return False
+        start = end = end + len(word.text)
+        while end < len(text) and text[end].isspace():
+            end += 1
+        gaps.append(text[start:end])
+    if end < len(text):
+        return False
+    for word, gap in zip(words, gaps, strict=True):
+        word.after = gap
+    return True
+
+
+def are_characters(tokens: Iterable[str]) -> bool:
+    """Whether Chinese tokens are characters, not words. Numbers and Latin words may be whole."""
+    joined = [_HAN_WORD.search(token) is not None for token in tokens]
+    # In segmented text it is about half.
+    return sum(joined) <= 0.01 * len(joined)
+
+
+def mark_characters(source: Source, docs: Sequence[Doc]) -> None:
+    """Mark Chinese texts as unsegmented if their tokens are characters that pose as words."""
+    unmarked = [
+        doc
+        for doc in docs
+        if UNSEGMENTED not in doc.spans and not any(map(doc.has_annotation, ("TAG", "POS", "DEP")))
+    ]
+    if unmarked and are_characters(token.text for doc in unmarked for token in doc):
+        source.note("the tokens are characters, so the texts are marked as unsegmented")
+        for doc in unmarked:
+            mark_unsegmented(doc)
+
+
+def repair_spaces(source: Source, docs: Sequence[Doc]) -> list[Doc]:
+    """Remove the spaces from Chinese `Doc`s that have one after every word."""
+    spaced = [_all_spaced(doc) for doc in docs]
+    # Two or three words can be spaced by chance, so they follow the rest of the file.
+    habit = 2 * sum(spaced) > len(docs)
+    repaired = []
+    for number, (doc, suspect) in enumerate(zip(docs, spaced, strict=True), 1):
+        if doc.has_unknown_spaces or (suspect and (habit or len(doc) > 3)):
+            spaces = [needs_space(a.text, b.text, chinese=True) for a, b in pairwise(doc)]
+            doc = with_spaces(doc, [*spaces, False])
+            source.note(
+                "texts whose spacing gave their word boundaries away, now without it",
+                f"text {number}: {doc.text[:30]}",
+            )
+        repaired.append(doc)
+    return repaired
+
+
+def with_spaces(doc: Doc, spaces: list[bool]) -> Doc:
+    """Copy a `Doc` and its annotation, with other trailing spaces."""
+    copy = Doc(doc.vocab, words=[token.text for token in doc], spaces=spaces)
+    attrs = [attr for attr in Doc._get_array_attrs() if attr != SPACY]
+    copy.from_array(attrs, doc.to_array(attrs))
+    copy.cats = doc.cats
+    for key, group in doc.spans.items():
+        copy.spans[key] = [Span(copy, s.start, s.end, s.label, kb_id=s.kb_id) for s in group]
+    return copy
+
+
+def _all_spaced(doc: Doc) -> bool:
+    spaced = len(doc) > 1 and all(token.whitespace_ for token in doc[:-1])
+    return spaced and HAN.search(doc.text) is not None
