@@ -3,9 +3,14 @@
 import typer
 from spacy.cli import app as spacy_app
 
+from .annotate import annotate
+from .convert import convert
+
 app = typer.Typer(
     name="joint-crf",
     help="Prepare data for, configure, run and inspect joint CRF pipelines.",
     no_args_is_help=True,
 )
+app.command()(convert)
+app.command()(annotate)
 spacy_app.add_typer(app)

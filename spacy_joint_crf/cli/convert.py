@@ -1,0 +1,192 @@
+"""`spacy joint-crf convert`: annotated corpora to `.spacy` files."""
+
+import random
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import spacy
+import typer
+from spacy.language import Language
+from spacy.tokens import Doc
+from typer import Argument, BadParameter, Option
+
+
+class Format(StrEnum):
+    words = "words"
+    boundaries = "boundaries"
+    tagged = "tagged"
+    peoples_daily = "peoples-daily"
+    conllu = "conllu"
+    bio = "bio"
+    jsonl = "jsonl"
+    spacy = "spacy"
+
+
+def convert(
+    input_path: Annotated[
+        Path,
+        Argument(metavar="INPUT", help="A corpus file, a folder, or an archive with --member."),
+    ],
+    output: Annotated[
+        Path, Argument(metavar="OUTPUT.spacy", help="The file to write, or the training part.")
+    ],
+    lang: Annotated[
+        str, Option("--lang", "-l", help="The language, which decides the spacing.")
+    ] = "zh",
+    format: Annotated[
+        Format | None,
+        Option("--format", "-f", case_sensitive=False, help="The format, if not to be worked out."),
+    ] = None,
+    encoding: Annotated[str | None, Option(help="The encoding, if not to be worked out.")] = None,
+    member: Annotated[
+        str | None, Option(help="The file to read inside a tar or zip archive.")
+    ] = None,
+    sha256: Annotated[
+        list[str] | None, Option(help="A checksum that an input file must have. Repeatable.")
+    ] = None,
+    merge: Annotated[
+        list[Path] | None, Option(help="More layers over the same sentences. Repeatable.")
+    ] = None,
+    dev: Annotated[Path | None, Option(help="Write a development part to this file.")] = None,
+    test: Annotated[Path | None, Option(help="Write a test part to this file.")] = None,
+    dev_size: Annotated[float, Option(min=0, max=1, help="The share of INPUT for --dev.")] = 0.1,
+    test_size: Annotated[float, Option(min=0, max=1, help="The share of INPUT for --test.")] = 0.1,
+    dev_from: Annotated[
+        str, Option(metavar="PATH", help="Read --dev from here instead of from INPUT.")
+    ] = "",
+    test_from: Annotated[
+        str, Option(metavar="PATH", help="Read --test from here instead of from INPUT.")
+    ] = "",
+    shuffle: Annotated[
+        bool, Option("--shuffle", help="Shuffle before splitting, the same way every time.")
+    ] = False,
+    n_sents: Annotated[
+        int, Option("--n-sents", "-n", min=1, help="Join this many sentences into a Doc.")
+    ] = 1,
+    partial: Annotated[
+        bool, Option("--partial", help="Unmarked tokens are unknown, not outside entities.")
+    ] = False,
+    entity_types: Annotated[
+        str | None,
+        Option(metavar="TYPE,...", help="The only types that the annotators looked for."),
+    ] = None,
+) -> None:
+    """Convert an annotated corpus to a .spacy file for training and evaluation.
+
+    Reads segmented text, word/tag text, People's Daily, CoNLL-U, BIO or BMES columns, JSONL with
+    offsets and .spacy files, and works out the format and the encoding.
+    """
+    from ..corpus import docbin, files, parts, summary
+    from ..corpus.partial import forget_outside, record_entity_types
+    from ..textfiles import FileError
+
+    if (dev_from and not dev) or (test_from and not test):
+        raise BadParameter("--dev-from needs --dev, and --test-from needs --test")
+    if (dev_from or test_from) and merge:
+        raise BadParameter("--merge applies to INPUT alone: convert the other parts separately")
+    held_out = [(dev, dev_size, dev_from), (test, test_size, test_from)]
+    shares = {path: size for path, size, origin in held_out if path and not origin}
+    origins = {path: Path(origin) for path, _, origin in held_out if path and origin}
+    if sum(shares.values()) >= 1:
+        raise BadParameter("--dev-size and --test-size leave nothing to train on")
+    outputs = [path for path in (output, dev, test) if path]
+    inputs = [input_path, *origins.values(), *(merge or [])]
+    _check_outputs(outputs, inputs)
+    nlp = _blank(lang)
+
+    try:
+        # A folder may hold the outputs of an earlier run, or the other parts.
+        named = {path.resolve() for path in [*inputs, *outputs]}
+        listed = {path: files.list_files(path, named) for path in inputs}
+        files.verify([file for found in listed.values() for file in found], sha256 or [])
+        how = (nlp, format and format.value, encoding, member)
+        docs = _read(listed[input_path], *how)
+        for path in merge or []:
+            _merge(docs, _read(listed[path], nlp), path, nlp)
+        if shuffle:
+            random.Random(0).shuffle(docs)
+        results = dict(zip([output, *shares], parts.split(docs, [*shares.values()]), strict=True))
+        for path, part in results.items():
+            if not part:
+                raise FileError(
+                    path, None, f"would be empty: {len(docs)} texts are too few to split"
+                )
+        results |= {path: _read(listed[origin], *how) for path, origin in origins.items()}
+
+        if n_sents > 1:
+            chinese = nlp.lang == "zh"
+            results = {path: parts.group(part, n_sents, chinese) for path, part in results.items()}
+        docs = [doc for part in results.values() for doc in part]
+        types = [] if entity_types is None else _parse_types(entity_types, docs)
+        for doc in docs:
+            if partial:
+                forget_outside(doc)
+            if types:
+                record_entity_types(doc, types)
+        docbin.write_docbins(results)
+    except FileError as error:
+        typer.secho(f"Error: {error}", fg="red", err=True)
+        raise typer.Exit(1) from error
+    for line in summary.describe_labels(docs):
+        typer.echo(line)
+    for path in outputs:
+        typer.secho(f"Wrote {path}: {summary.describe_size(results[path])}", fg="green")
+
+
+def _blank(lang: str) -> Language:
+    try:
+        return spacy.blank(lang.lower())
+    except ImportError as error:
+        raise BadParameter(
+            f"spaCy cannot load the language {lang!r}", param_hint="--lang"
+        ) from error
+
+
+def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.suffix != ".spacy" or path.is_dir():
+            raise BadParameter(f"{path} must be a file whose name ends in .spacy")
+        if path.resolve() in taken:
+            raise BadParameter(f"{path} is named twice: each output needs a file of its own")
+        taken.add(path.resolve())
+
+
+def _read(
+    paths: Sequence[Path],
+    nlp: Language,
+    format: str | None = None,
+    encoding: str | None = None,
+    member: str | None = None,
+) -> list[Doc]:
+    from ..corpus import readers, summary
+
+    corpus = []
+    for path in paths:
+        docs, source = readers.read_file(path, nlp, format, encoding, member)
+        how = ", ".join(filter(None, [source.format, source.encoding])).replace("_", "-")
+        typer.echo(f"Read {source.name} ({how}): {summary.describe_size(docs)}")
+        for note in summary.describe_notes(source):
+            typer.secho(f"Note: {note}", fg="yellow")
+        corpus.extend(docs)
+    return corpus
+
+
+def _merge(docs: list[Doc], others: list[Doc], path: Path, nlp: Language) -> None:
+    from ..corpus import merging, source, summary
+
+    merged = source.Source(str(path), nlp)
+    merging.merge_layers(docs, others, merged)
+    for note in summary.describe_notes(merged):
+        typer.secho(f"Note: {note}", fg="yellow")
+
+
+def _parse_types(option: str, docs: Sequence[Doc]) -> list[str]:
+    types = sorted({name.strip() for name in option.split(",")} - {""})
+    found = {span.label_ for doc in docs for span in doc.ents}
+    if not types or not found <= set(types):
+        cause = f"it must name every type in the corpus: {','.join(sorted(found))}"
+        raise BadParameter(cause, param_hint="--entity-types")
+    return types
