@@ -29,7 +29,8 @@ class FileError(ValueError):
         self.cause = cause
 
     def __str__(self) -> str:
-        place = self.path if self.line is None else f"{self.path}, line {self.line}"
+        name = "standard input" if str(self.path) == STDIN else self.path
+        place = name if self.line is None else f"{name}, line {self.line}"
         return f"{place}: {self.cause}"
 
 

@@ -29,7 +29,7 @@ def annotate(
     input_path: Annotated[
         str,
         Argument(
-            metavar="[INPUT]",
+            metavar="INPUT",
             help="Raw text, a paragraph to a line: plain, .gz or .xz.",
             show_default="standard input",
         ),
