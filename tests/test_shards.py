@@ -1,4 +1,6 @@
 import json
+import multiprocessing
+import operator
 import subprocess
 import sys
 import time
@@ -8,7 +10,7 @@ from itertools import count, islice
 import pytest
 import spacy
 
-from spacy_joint_crf.shards import Shard, map_shards, split_shards
+from spacy_joint_crf.shards import Shard, WorkerError, map_shards, split_shards
 
 LINES = [f"第{i}句" for i in range(400)]
 
@@ -67,6 +69,16 @@ def test_the_vocabulary_does_not_grow(pipeline):
 
     shards = split_shards(map(chr, range(0x4E00, 0x5000)), characters=100)
     assert len({size for _, size in map_shards(measure, pipeline, shards)}) == 1
+
+
+def test_a_killed_local_worker_is_an_error_not_a_hang(pipeline):
+    others = set(multiprocessing.active_children())
+    shards = split_shards(map(str, count()), characters=20)
+    results = map_shards(operator.is_, pipeline, shards, workers=2)
+    next(results)
+    (set(multiprocessing.active_children()) - others).pop().kill()
+    with pytest.raises(WorkerError, match="a worker was killed"):
+        list(results)
 
 
 def test_a_cluster_gives_the_same_although_a_worker_is_killed(pipeline, cluster):
