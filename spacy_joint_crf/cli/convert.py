@@ -139,9 +139,8 @@ def _blank(lang: str) -> Language:
     try:
         return spacy.blank(lang.lower())
     except ImportError as error:
-        raise BadParameter(
-            f"spaCy cannot load the language {lang!r}", param_hint="--lang"
-        ) from error
+        cause = f"spaCy cannot load the language {lang!r}: {error}"
+        raise BadParameter(cause, param_hint="--lang") from error
 
 
 def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
