@@ -1,0 +1,25 @@
+"""The decorators that compile our kernels."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+
+
+def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:  # Neither the package folder nor the user's cache folder is writable.
+        return jit()(function)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, with arithmetic in the order written."""
+    return _compile(function)
+
+
+def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile on first use, and let the compiler reorder sums so that they vectorise."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})

@@ -1,0 +1,198 @@
+"""Inference in a linear-chain CRF: the best path, the partition and the marginals.
+
+    score(y) = sum over i of  emissions[i, y[i]] + transitions[edges[i], y[i-1], y[i]]
+
+A forbidden label or transition scores minus infinity.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..compiled.jit import kernel, summing_kernel
+from ..compiled.simd import LANES, add, load, load_splat, maximum, splat, store
+
+# A finite emission counts as no further than this below the best one at its position, so that
+# the only legal path of a lattice cannot underflow.
+_FLOOR = -300.0
+
+
+class Lattice(NamedTuple):
+    """The scores of a batch of sequences, laid end to end.
+
+    Edge features have few values, so a batch has few distinct transition matrices, and each
+    position names its own. The label axes are padded to a multiple of the vector length.
+    """
+
+    emissions: np.ndarray  # float32 (positions, width)
+    transitions: np.ndarray  # float32 (matrices, width, width), from the row's label
+    edges: np.ndarray  # (positions,) the matrix that leads into each position
+    bounds: np.ndarray  # (sequences + 1,) sequence s is bounds[s]:bounds[s + 1], never empty
+    n_labels: int
+
+    def restricted(self, allowed: np.ndarray) -> "Lattice":
+        """The lattice of the paths that keep to `allowed`, bool (positions, width)."""
+        return self._replace(emissions=np.where(allowed, self.emissions, np.float32(-np.inf)))
+
+    def tempered(self, temperature: float) -> "Lattice":
+        """The same best paths, less sure of themselves if `temperature` is over 1."""
+        scale = np.float32(1 / temperature)
+        return self._replace(emissions=self.emissions * scale, transitions=self.transitions * scale)
+
+
+def best_path(lattice: Lattice) -> np.ndarray:
+    """The label of each position on its sequence's best path. Ties go to the lower label."""
+    path = np.empty(len(lattice.edges), np.intp)
+    _viterbi(*lattice, np.empty_like(lattice.emissions), path)
+    return path
+
+
+@kernel
+def _viterbi(
+    emissions: np.ndarray,
+    transitions: np.ndarray,
+    edges: np.ndarray,
+    bounds: np.ndarray,
+    n_labels: int,
+    best: np.ndarray,
+    path: np.ndarray,
+) -> None:
+    # best[i, y] = emissions[i, y] + max over p of (best[i-1, p] + transitions[edges[i], p, y])
+    width = emissions.shape[1]
+    for s in range(len(bounds) - 1):
+        first, end = bounds[s], bounds[s + 1]
+        for i in range(first, end):
+            for y in range(0, width, LANES):
+                top = splat(0.0 if i == first else -np.inf)
+                column = edges[i] * width * width + y
+                for p in range(0 if i == first else n_labels):
+                    step = load(transitions, column + p * width)
+                    top = maximum(add(load_splat(best, (i - 1) * width + p), step), top)
+                store(best, i * width + y, add(top, load(emissions, i * width + y)))
+        # Finding the one predecessor again is cheaper than recording all of them.
+        for i in range(end - 1, first - 1, -1):
+            winner, high = 0, np.float32(-np.inf)
+            for p in range(n_labels):
+                score = best[i, p]
+                if i < end - 1:
+                    score += transitions[edges[i + 1], p, path[i + 1]]
+                if score > high:
+                    winner, high = p, score
+            path[i] = winner
+
+
+class Posterior:
+    """The distribution over a lattice's paths, by the scaled forward-backward algorithm.
+
+    A sequence without a legal path has a log partition of minus infinity and zero marginals.
+    """
+
+    def __init__(self, lattice: Lattice) -> None:
+        emissions, transitions, self._edges, bounds, n_labels = lattice
+        self._factors = np.exp(transitions, dtype=np.float64)
+        self._local, self._alpha, self._beta = np.zeros((3, *emissions.shape))
+        self._pairs = np.zeros(transitions.shape)
+        self.log_partition = np.zeros(len(bounds) - 1)
+        shared = self._factors, self._edges, bounds, n_labels, self._local, self._alpha
+        _forward(emissions, *shared, self.log_partition)
+        _backward(*shared, self._beta, self._pairs)
+
+    @property
+    def marginals(self) -> np.ndarray:
+        """P(y[i] = label), shaped like the emissions."""
+        return self._alpha * self._beta
+
+    @property
+    def transition_counts(self) -> np.ndarray:
+        """How often a path is expected to use each transition, shaped like the transitions."""
+        return self._pairs * self._factors
+
+    def probability(self, start: int, labels: np.ndarray) -> float:
+        """P(y[start : start + len(labels)] = labels), within one sequence."""
+        end = start + len(labels)
+        steps = self._factors[self._edges[start + 1 : end], labels[:-1], labels[1:]]
+        steps *= self._local[np.arange(start + 1, end), labels[1:]]
+        ends = self._alpha[start, labels[0]] * self._beta[end - 1, labels[-1]]
+        return min(float(ends * steps.prod()), 1.0)
+
+    def chunk_probabilities(self, path: np.ndarray, firsts: np.ndarray) -> np.ndarray:
+        """`probability` for each piece of a path that is cut before the positions `firsts`."""
+        positions = np.arange(len(path))
+        steps = self._factors[self._edges, np.roll(path, 1), path] * self._local[positions, path]
+        steps[firsts] = self._alpha[firsts, path[firsts]]
+        lasts = np.append(firsts[1:], len(path)) - 1
+        return np.minimum(np.multiply.reduceat(steps, firsts) * self._beta[lasts, path[lasts]], 1.0)
+
+
+@summing_kernel
+def _forward(
+    emissions: np.ndarray,
+    factors: np.ndarray,
+    edges: np.ndarray,
+    bounds: np.ndarray,
+    n_labels: int,
+    local: np.ndarray,
+    alpha: np.ndarray,
+    log_partition: np.ndarray,
+) -> None:
+    # alpha[i, y] = local[i, y] * sum over p of alpha[i-1, p] * factors[edges[i], p, y]
+    # local[i, y] = exp(emissions[i, y]), scaled so that alpha[i] sums to 1
+    for s in range(len(bounds) - 1):
+        for i in range(bounds[s], bounds[s + 1]):
+            here = alpha[i]
+            for p in range(n_labels):
+                if i == bounds[s]:
+                    here[p] = 1.0
+                elif alpha[i - 1, p] > 0.0:
+                    weight, row = alpha[i - 1, p], factors[edges[i], p]
+                    for y in range(len(here)):
+                        here[y] += weight * row[y]
+            top, total = -np.inf, 0.0
+            for y in range(n_labels):
+                if here[y] > 0.0 and emissions[i, y] > top:
+                    top = emissions[i, y]
+            if top == -np.inf:
+                log_partition[s] = -np.inf
+                for y in range(len(here)):
+                    here[y] = 0.0
+                break
+            for y in range(n_labels):
+                if here[y] > 0.0 and emissions[i, y] > -np.inf:
+                    gap = emissions[i, y] - top
+                    local[i, y] = math.exp(gap if gap > _FLOOR else _FLOOR)
+                    total += here[y] * local[i, y]
+            scale = 1.0 / total
+            for y in range(len(here)):
+                local[i, y] *= scale
+                here[y] *= local[i, y]
+            log_partition[s] += top + math.log(total)
+
+
+@summing_kernel
+def _backward(
+    factors: np.ndarray,
+    edges: np.ndarray,
+    bounds: np.ndarray,
+    n_labels: int,
+    local: np.ndarray,
+    alpha: np.ndarray,
+    beta: np.ndarray,
+    pairs: np.ndarray,
+) -> None:
+    # beta[i-1, p] = sum over y of factors[edges[i], p, y] * local[i, y] * beta[i, y]
+    # pairs[edges[i], p, y] += alpha[i-1, p] * local[i, y] * beta[i, y]
+    for s in range(len(bounds) - 1):
+        for y in range(n_labels):
+            beta[bounds[s + 1] - 1, y] = 1.0
+        for i in range(bounds[s + 1] - 1, bounds[s], -1):
+            emitted, onward = local[i], beta[i]
+            for p in range(n_labels):
+                weight, total = alpha[i - 1, p], 0.0
+                if weight > 0.0:
+                    row, counts = factors[edges[i], p], pairs[edges[i], p]
+                    for y in range(len(row)):
+                        rest = emitted[y] * onward[y]
+                        total += row[y] * rest
+                        counts[y] += weight * rest
+                beta[i - 1, p] = total
