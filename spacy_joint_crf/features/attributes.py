@@ -1,0 +1,136 @@
+"""The attributes that templates can name, and the columns of their values for a batch."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+import catalogue
+import numpy as np
+from spacy.strings import hash_string
+
+from . import matches
+from .lexicon import Lexicon
+from .spelling import SPELLINGS, fill_spellings, word_hashes
+from .units import Units, string_units
+
+attributes = catalogue.create("spacy_joint_crf", "attributes", entry_points=True)
+"""Users' own attributes: functions from a unit's text to any value with a stable `str`."""
+
+_LEXICONS = ("lex", "gaz")
+_CLUSTER_BITS = {"cluster": 32, **{f"cluster{bits}": bits for bits in (4, 6, 8, 10, 12)}}
+_CONNECTIVES = ["of", "and", "for", "-"]
+_BUILT_IN = {
+    *SPELLINGS,
+    *(f"{lexicon}_{column}" for lexicon in _LEXICONS for column in matches.COLUMNS),
+    *_CLUSTER_BITS,
+    "connect",
+    "tag",
+}
+
+
+class WordClasses:
+    """A number for each of some words, found by the `word` attribute. Other words have 0."""
+
+    def __init__(self, hashes: np.ndarray, numbers: np.ndarray) -> None:
+        self.hashes, first = np.unique(hashes, return_index=True)
+        self.numbers = numbers[first].astype(np.uint64)
+
+    def __call__(self, hashes: np.ndarray) -> np.ndarray:
+        if not len(self.hashes):
+            return np.zeros_like(hashes)
+        places = np.searchsorted(self.hashes[:-1], hashes)
+        return self.numbers[places] * (self.hashes[places] == hashes)
+
+    def to_list(self) -> list[np.ndarray]:
+        return [self.hashes, self.numbers.astype(np.uint32)]
+
+
+def cluster_classes(paths: Mapping[str, str]) -> WordClasses:
+    """Words' paths in a binary cluster tree, each left-aligned in 32 bits and ended by a 1."""
+    numbers = [int(f"{path[:31]}1".ljust(32, "0"), 2) for path in paths.values()]
+    return WordClasses(word_hashes(string_units(list(paths))), np.array(numbers, np.uint64))
+
+
+@cache
+def _connectives() -> WordClasses:
+    return WordClasses(word_hashes(string_units(_CONNECTIVES)), np.arange(1, len(_CONNECTIVES) + 1))
+
+
+@cache
+def _hashed(function: Callable[[str], Any]) -> Callable[[str], int]:
+    return lru_cache(maxsize=2**16)(lambda text: hash_string(f"={function(text)}"))
+
+
+class Attributes:
+    """Works out the named attributes, and owns the word lists that some of them read."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names = set(names)
+        for name in sorted(self.names - _BUILT_IN):
+            if name not in attributes and not attributes.get_entry_point(name):
+                raise ValueError(_unknown_attribute(name))
+        self.lexicons = {name: Lexicon() for name in _LEXICONS}
+        self.clusters = WordClasses(np.zeros(0, np.uint64), np.zeros(0))
+
+        spelled = sorted(self.names & set(SPELLINGS) | {"word"})
+        distinct = list(dict.fromkeys(SPELLINGS[name] for name in spelled))
+        self._spellings = np.array(distinct, np.intp)
+        self.rows = {name: distinct.index(SPELLINGS[name]) for name in spelled}
+        self._height = len(distinct)
+        self._matched = {}
+        for lexicon in _LEXICONS:
+            columns = [f"{lexicon}_{column}" for column in matches.COLUMNS]
+            if self.names & set(columns):
+                self._matched[lexicon] = self._add_rows(columns)
+        self._others = sorted(self.names - set(self.rows))
+        self._add_rows(self._others)
+
+    def _add_rows(self, names: list[str]) -> slice:
+        first, self._height = self._height, self._height + len(names)
+        self.rows.update(zip(names, range(first, self._height), strict=True))
+        return slice(first, self._height)
+
+    def reads(self, prefix: str) -> bool:
+        return any(name.startswith(prefix) for name in self.names)
+
+    def columns(self, units: Units, lexicon_dropout: float = 0.0) -> np.ndarray:
+        """uint64 (attributes, units). `rows` tells where each attribute is."""
+        out = np.zeros((self._height, len(units)), np.uint64)
+        fill_spellings(self._spellings, units, out)
+        for name, rows in self._matched.items():
+            if self.lexicons[name]:
+                matches.fill_matches(self.lexicons[name], units, lexicon_dropout, out[rows])
+        clusters = None
+        for name in self._others:
+            if name in _CLUSTER_BITS:
+                if clusters is None:
+                    clusters = self.clusters(out[self.rows["word"]])
+                out[self.rows[name]] = (clusters >> (32 - _CLUSTER_BITS[name])) + (clusters > 0)
+            elif name == "connect":
+                out[self.rows[name]] = _connectives()(out[self.rows["word"]])
+            elif name == "tag":
+                out[self.rows[name]] = units.tags
+            else:
+                out[self.rows[name]] = list(map(_hashed(attributes.get(name)), units.strings()))
+        return out
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "lexicons": {name: lexicon.to_dict() for name, lexicon in self.lexicons.items()},
+            "clusters": self.clusters.to_list(),
+        }
+
+    def from_dict(self, data: dict[str, Any]) -> None:
+        self.lexicons = {name: Lexicon.from_dict(item) for name, item in data["lexicons"].items()}
+        self.clusters = WordClasses(*data["clusters"])
+
+
+def _unknown_attribute(name: str) -> str:
+    known = sorted(_BUILT_IN | set(attributes.get_all()))
+    close = difflib.get_close_matches(name, known, n=1)
+    return (
+        f"Unknown template attribute {name!r}. {f'Did you mean {close[0]!r}? ' if close else ''}"
+        f"Use one of {', '.join(known)}; or register your own with "
+        "@spacy_joint_crf.attributes.register and pass its file with --code."
+    )

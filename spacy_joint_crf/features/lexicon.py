@@ -1,0 +1,145 @@
+"""Word lists, and finding their entries in a text.
+
+A lexicon is a trie kept in a hash table: the hash of every prefix of every entry has a slot.
+Entries match whatever their width or script, and only in their own letter case.
+"""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..compiled.jit import kernel
+from .characters import FOLDED, LAST_CODE, character_table, encode
+from .hashing import SEED, build_slots, locate, mix
+
+MAX_ENTRY_LENGTH = 200
+MAX_TAGS = 1023
+MAX_WEIGHT = 63
+
+# A slot's value is, from the lowest bit: is an entry, is a proper prefix, weight, tag number.
+IS_ENTRY, IS_PREFIX = 1, 2
+WEIGHT_SHIFT, TAG_SHIFT = 2, 8
+VALUE_MASK = np.uint64(2**18 - 1)
+
+
+class Entry(NamedTuple):
+    word: str
+    tag: str = ""
+    weight: int = 0  # 0 to MAX_WEIGHT; what it means is up to the lexicon's owner
+
+
+class Lexicon:
+    """A word list that can change. It keeps no Python object for an entry."""
+
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.tags = [""]
+        self.slots = build_slots(np.zeros(0, np.uint64), 0)
+        self._used = 0
+        # The changes so far, in order. Adding a word again replaces it; value 0 removes it.
+        self._changes: list[tuple[bytes, np.ndarray, np.ndarray]] = []
+        self.add(entries)
+
+    def __bool__(self) -> bool:
+        return self._used > 0
+
+    def add(self, entries: Iterable[Entry]) -> None:
+        entries = list(entries)
+        tags = list(dict.fromkeys([*self.tags, *(entry.tag for entry in entries)]))
+        if len(tags) - 1 > MAX_TAGS:
+            raise ValueError(f"A word list may have {MAX_TAGS} tags, not {len(tags) - 1}.")
+        numbers = {tag: number << TAG_SHIFT for number, tag in enumerate(tags)}
+        values = [numbers[tag] | weight << WEIGHT_SHIFT | IS_ENTRY for _, tag, weight in entries]
+        self._change([entry.word for entry in entries], values)
+        self.tags = tags
+
+    def remove(self, words: Iterable[str]) -> None:
+        words = list(words)
+        self._change(words, [0] * len(words))
+
+    def entries(self) -> list[Entry]:
+        """What the list holds now. Spellings that fold alike are one entry, the latest."""
+        latest = {}
+        for packed, lengths, values in self._changes:
+            text = zlib.decompress(packed).decode("utf-16-le")
+            folded = character_table()[FOLDED, np.minimum(encode(text), LAST_CODE)].tobytes()
+            ends = np.cumsum(lengths, dtype=np.intp)
+            for start, end, value in np.column_stack([ends - lengths, ends, values]).tolist():
+                latest[folded[4 * start : 4 * end]] = text[start:end], value
+        return [
+            Entry(word, self.tags[value >> TAG_SHIFT], value >> WEIGHT_SHIFT & MAX_WEIGHT)
+            for word, value in latest.values()
+            if value
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        if len(self._changes) > 1:  # Leave no trace of removed words in a saved pipeline.
+            return Lexicon(self.entries()).to_dict()
+        return {"tags": self.tags, "changes": self._changes}
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Lexicon":
+        lexicon = cls()
+        lexicon.tags = list(data["tags"])
+        for packed, lengths, values in data["changes"]:
+            lexicon._apply(zlib.decompress(packed).decode("utf-16-le"), lengths, values)
+            lexicon._changes.append((packed, lengths, values))
+        return lexicon
+
+    def _change(self, words: Sequence[str], values: Sequence[int]) -> None:
+        if not words:
+            return
+        for word in (min(words, key=len), max(words, key=len)):
+            if not 0 < len(word) <= MAX_ENTRY_LENGTH:
+                raise ValueError(
+                    f"A listed word has 1 to {MAX_ENTRY_LENGTH} characters, "
+                    f"but {word[:20]!r} has {len(word)}."
+                )
+        text = "".join(words)
+        change = np.fromiter(map(len, words), np.uint8), np.array(values, np.uint32)
+        self._apply(text, *change)
+        self._changes.append((zlib.compress(text.encode("utf-16-le"), 1), *change))
+
+    def _apply(self, text: str, lengths: np.ndarray, values: np.ndarray) -> None:
+        codes, slots = encode(text), self.slots
+        if self._used + len(codes) > 0.8 * len(slots):
+            slots = build_slots(slots, 3 * (self._used + len(codes)) // 4 + self._used // 2)
+        self._used += _insert(slots, codes, character_table(), lengths.copy(), values.copy())
+        self.slots = slots
+
+
+@kernel
+def extend(state: np.uint64, table: np.ndarray, code: int) -> np.uint64:
+    """The hash of a prefix that is one character longer."""
+    return mix(state, np.uint64(table[FOLDED, code] if code < LAST_CODE else code))
+
+
+@kernel
+def look_up(slots: np.ndarray, key: np.uint64) -> int:
+    return np.intp(slots[locate(slots, key, VALUE_MASK)] & VALUE_MASK)
+
+
+@kernel
+def _insert(
+    slots: np.ndarray, codes: np.ndarray, table: np.ndarray, lengths: np.ndarray, values: np.ndarray
+) -> int:
+    """Set the entries' values, and return the number of slots newly filled."""
+    filled = start = 0
+    for e in range(len(lengths)):
+        key, end = SEED, start + lengths[e]
+        for i in range(start, end):
+            key = extend(key, table, codes[i])
+            slot = locate(slots, key, VALUE_MASK)
+            if slots[slot] == 0:
+                if values[e] == 0:
+                    break
+                filled += 1
+            value = slots[slot] & VALUE_MASK
+            if i < end - 1:
+                value |= np.uint64(IS_PREFIX)
+            else:
+                value = value & np.uint64(IS_PREFIX) | np.uint64(values[e])
+            slots[slot] = key & ~VALUE_MASK | value
+        start = end
+    return filled

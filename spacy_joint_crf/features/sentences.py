@@ -1,0 +1,63 @@
+"""The rule-based Chinese sentence splitter.
+
+A sentence ends at a line break, or at a run of end marks with the closing quotes and brackets
+that follow it. An end mark inside a URL or a short 《title》 ends nothing.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from ..compiled.jit import kernel
+from .characters import KIND, LINE_BREAK, SPACE, character_table, encode
+from .rules import JOIN
+
+_NONE, _END, _CLOSE, _QUOTE, _TITLE_OPEN, _TITLE_CLOSE, _SPACE, _LINE_BREAK = range(8)
+_LONGEST_TITLE = 40
+
+
+@cache
+def _roles() -> np.ndarray:
+    kinds = character_table()[KIND, :0x10000]
+    roles = np.zeros(0x10000, np.uint8)
+    roles[kinds == SPACE] = _SPACE
+    roles[kinds == LINE_BREAK] = _LINE_BREAK
+    marks = {_END: "。｡！？!?", _CLOSE: "”’」』）)】〕]］〉…", _QUOTE: '"＂'}
+    for role, characters in (marks | {_TITLE_OPEN: "《", _TITLE_CLOSE: "》"}).items():
+        roles[encode(characters)] = role
+    return roles
+
+
+def find_sentences(codes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+    """Whether a sentence other than the first starts at each code point."""
+    opens = np.zeros(len(codes), np.bool_)
+    _split(codes, _roles(), gaps, opens)
+    return opens
+
+
+@kernel
+def _split(codes: np.ndarray, roles: np.ndarray, gaps: np.ndarray, opens: np.ndarray) -> None:
+    begun = ended = new_line = quoted = False
+    title_end = 0
+    for i in range(len(codes)):
+        role = roles[codes[i]] if codes[i] < len(roles) else np.uint8(_NONE)
+        if role == _LINE_BREAK:
+            new_line, quoted, title_end = True, False, 0
+        if role >= _SPACE or gaps[i] == JOIN:
+            continue
+        closes = role == _END or role == _CLOSE or role == _TITLE_CLOSE
+        if new_line or (ended and not (closes or (role == _QUOTE and quoted))):
+            opens[i] = begun
+            ended = new_line = False
+        begun = True
+        if role == _END:
+            ended = i >= title_end
+        elif role == _QUOTE:
+            quoted = not quoted
+        elif role == _TITLE_OPEN:
+            for j in range(i + 1, len(codes)):
+                if j > i + _LONGEST_TITLE or codes[j] == 10:
+                    break
+                if codes[j] == codes[i] + 1:
+                    title_end = j
+                    break

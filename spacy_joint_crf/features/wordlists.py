@@ -1,0 +1,80 @@
+"""Word list files, as jieba and pkuseg read them: a word, then perhaps a frequency and a tag."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from spacy.parts_of_speech import IDS
+
+from ..textfiles import FileError, read_lines
+from .lexicon import MAX_ENTRY_LENGTH
+
+_NUMBER = re.compile(r"\d+(\.\d+)?([eE][+-]?\d+)?")
+_TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
+_LATIN_END = re.compile(r"[A-Za-z0-9]$")
+_TITLES = set(["word", "words", "term", "entry", "freq", "frequency", "count", "tag", "pos", "type", "label"])
+_TITLES |= set(["词", "词语", "词条", "词汇", "单词", "词频", "频率", "频次", "词性", "类型", "类别", "标签"])
+# The tags of jieba and the People's Daily, of the Chinese Treebank, and the universal ones.
+_COMMON_TAGS = {
+    *["a", "ad", "ag", "an", "b", "c", "d", "df", "dg", "e", "eng", "f", "g", "h", "i", "j", "k", "l", "m", "mg", "mq", "n", "ng", "nr", "nrfg", "nrt", "ns", "nt", "nw", "nx", "nz", "o", "p", "q", "r", "rg", "rr", "rz", "s", "t", "tg", "u", "ud", "ug", "uj", "ul", "uv", "uz", "v", "vd", "vg", "vi", "vn", "vq", "w", "x", "y", "z", "zg", "Ag", "Dg", "Ng", "Tg", "Vg", "AD", "CC", "CD", "CS", "DT", "FW", "IJ", "JJ", "LC", "NN", "NR", "NT", "OD", "PN", "PU", "VA", "VC", "VE", "VV", "NNP", "NNS", "VB", "RB"],
+    *(name for name in IDS if len(name) > 2),
+}
+
+
+class Listed(NamedTuple):
+    word: str
+    frequency: float
+    tag: str
+
+
+def read_word_list(path: str | Path, tags: Collection[str] = ()) -> Iterator[Listed]:
+    """A file's entries. Those of frequency 0, which jieba takes for deletions, are left out.
+
+    Tabs always separate fields. A space may also be part of the word, so what follows the last one
+    is a tag only if it follows a frequency, is a well-known tag or one of `tags`, or is in lower
+    case after a word that is not Latin.
+    """
+    spellings = {tag.lower(): tag for tag in tags} | {tag: tag for tag in tags}
+    is_first = True
+    for number, line in enumerate(read_lines(path), 1):
+        if not (line := line.strip()):
+            continue
+        if is_first:
+            is_first, fields = False, line.lower().split()
+            if len(fields) > 1 and _TITLES.issuperset(fields):
+                continue
+        word, *fields = _split_tabs(line) if "\t" in line else _split_spaces(line, spellings)
+        numbers = [field for field in fields if _NUMBER.fullmatch(field)]
+        names = [field for field in fields if field not in numbers]
+        if len(numbers) > 1 or len(names) > 1:
+            cause = f"expected a word, then at most a frequency and a tag, but found {line[:60]!r}"
+            raise FileError(path, number, cause)
+        if len(word) > MAX_ENTRY_LENGTH:
+            cause = f"a word may have {MAX_ENTRY_LENGTH} characters, but this has {len(word)}"
+            raise FileError(path, number, cause)
+        frequency, tag = float(numbers[0]) if numbers else 1.0, names[0] if names else ""
+        if frequency:
+            yield Listed(word, frequency, spellings.get(tag) or spellings.get(tag.lower(), tag))
+
+
+def _split_tabs(line: str) -> list[str]:
+    word, _, rest = line.partition("\t")
+    return [word.strip(), *rest.split()]
+
+
+def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
+    fields = line.rsplit(None, 2)
+    if len(fields) == 1:
+        return fields
+    word, last = line.rsplit(None, 1)
+    if _NUMBER.fullmatch(last):
+        swapped = len(fields) == 3 and (fields[1] in _COMMON_TAGS or fields[1].lower() in tags)
+        return fields if swapped else [word, last]
+    is_known = last in _COMMON_TAGS or last.lower() in tags
+    if len(fields) == 3 and _NUMBER.fullmatch(fields[1]):
+        is_tag = is_known or (_TAG.fullmatch(last) and (last.islower() or last.isupper()))
+        return fields if is_tag else [line]
+    if is_known or (_TAG.fullmatch(last) and last.islower() and not _LATIN_END.search(word)):
+        return [word, last]
+    return [line]
