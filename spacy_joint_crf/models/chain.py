@@ -1,0 +1,205 @@
+"""The scores of a linear-chain CRF: a discrete scorer, a neural scorer, or their sum.
+
+    emission   = W · encoder(x)[i] + the rows of the node features at i
+    transition = tau               + the rows of the edge features at i
+
+Trained only as a sum, the templates fit the training set first and leave the network little to
+learn from. So training also asks each scorer for the answer alone, at twice its scores.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+from thinc.api import Model
+
+from ..compiled.jit import kernel
+from ..compiled.simd import LANES, padded
+from ..crf.chain import Lattice
+from ..crf.loss import Reduction
+from ..features.hashing import SEED, locate, mix
+from ..features.templates import BIAS, Featurizer
+from ..features.units import Units
+from .encoder import Inputs, as_encoder, make_noise
+from .network import Network
+from .output import Output
+from .packed import ROW_MASK
+from .sparse import Learning, SparseTable
+
+Mode = Literal["joint", "discrete", "neural"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which rows of the featurizer's keys go where."""
+
+    nodes: slice
+    edges: slice
+    encoder: slice
+    solo: float
+
+
+def build_chain_crf_v1(
+    tok2vec: Model | None = None,
+    node_templates: list[str] = [],  # noqa: B006
+    edge_templates: list[str] = [],  # noqa: B006
+    mode: Mode = "joint",
+    solo: float = 0.5,
+    learn_rate: float = 0.1,
+    rarity: float = 1.0,
+    prune: float = 0.05,
+) -> Model[Units, list[Lattice]]:
+    """Score every labelling of a batch.
+
+    tok2vec: spacy_joint_crf.BiLSTM.v1, or any spaCy Tok2Vec or listener.
+    node_templates, edge_templates: the features of a label, and of a pair of labels.
+    mode: "discrete" leaves out tok2vec, and "neural" the templates.
+    solo: the share of the joint model's loss that goes to each scorer alone.
+    learn_rate: Adagrad's rate for the templates' weights.
+    rarity: with dropout, a feature of c sentences is also hidden with chance rarity / (c + rarity).
+    prune: a feature with no larger weight is left out of the trained model.
+
+    The output is the lattice of the sum, followed in training by each scorer's own.
+    """
+    if mode not in get_args(Mode):
+        raise ValueError(f"The mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
+    if mode != "discrete" and tok2vec is None:
+        raise ValueError(f'The mode "{mode}" needs a tok2vec. Add one, or set mode = "discrete".')
+    if mode != "neural" and not node_templates:
+        raise ValueError(
+            f'The mode "{mode}" needs node_templates. Add some, or set mode = "neural".'
+        )
+    if not 0 <= solo <= 1:
+        raise ValueError(f"solo is a share from 0 to 1, not {solo}.")
+    nodes = [] if mode == "neural" else node_templates
+    edges = list(dict.fromkeys([BIAS] if mode == "neural" else [BIAS, *edge_templates]))
+    encoders = [as_encoder(tok2vec)] if tok2vec and mode != "discrete" else []
+    inputs = [template for encoder in encoders for template in encoder.attrs["templates"]]
+    a, b = len(nodes), len(nodes) + len(edges)
+    node_learning = Learning(learn_rate, smoothing=0.1, threshold=0.05, rarity=rarity, prune=prune)
+    return Model(
+        "chain_crf",
+        chain_crf_forward,
+        init=chain_crf_init,
+        layers=encoders,
+        shims=[
+            SparseTable(LANES, node_learning),
+            SparseTable(LANES**2, Learning(learn_rate, smoothing=1.0, threshold=0.05)),
+            *(Network(Output(1, LANES)) for _ in encoders),
+        ],
+        dims={"nO": None},
+        refs={"tok2vec": tok2vec} if encoders else {},
+        attrs={
+            "featurizer": Featurizer([*nodes, *edges, *inputs]),
+            "layout": Layout(slice(a), slice(a, b), slice(b, None), solo if mode == "joint" else 0),
+            "dropout_rate": 0.0,
+            "resize_output": resize_output,
+        },
+    )
+
+
+def chain_crf_init(model: Model, X: Any = None, Y: None = None) -> None:
+    """Forget what was learned. X is a few `Doc`s, for a Tok2Vec."""
+    nodes, edges, *outputs = model.shims
+    width = nodes.width
+    nodes.reset(width)
+    edges.reset(width**2)
+    for encoder, output in zip(model.layers, outputs, strict=True):
+        size = encoder.initialize(X=X).get_dim("nO")
+        output.weights = {"weight": np.zeros((width, size)), "bias": np.zeros(width)}
+
+
+def resize_output(model: Model, n_labels: int) -> Model:
+    """Make room for labels at the end. They start with zero weights."""
+    nodes, edges, *outputs = model.shims
+    old, new = nodes.width, padded(max(n_labels, 1))
+    model.set_dim("nO", n_labels, force=True)
+    if new != old:
+        nodes.reshape(lambda rows: _fit(rows, len(rows), new))
+        edges.reshape(
+            lambda rows: _fit(rows.reshape(-1, old, old), len(rows), new, new).reshape(-1, new**2)
+        )
+        for output in outputs:
+            output.weights = {k: _fit(w, new, *w.shape[1:]) for k, w in output.weights.items()}
+    return model
+
+
+def _fit(array: np.ndarray, *shape: int) -> np.ndarray:
+    kept = array[tuple(map(slice, shape))]
+    return np.pad(kept, [(0, n - size) for n, size in zip(shape, kept.shape, strict=True)])
+
+
+def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[Lattice], Any]:
+    if is_train:
+        return _begin_update(model, units)
+    layout, (nodes, edges, *outputs) = model.attrs["layout"], model.shims
+    keys, width = model.attrs["featurizer"](units), nodes.width
+    if outputs:
+        vectors = model.layers[0].predict(Inputs(units, keys[layout.encoder], None))
+        emissions = outputs[0].compiled(vectors)
+    else:
+        emissions = np.zeros((keys.shape[1], width), np.float32)
+    nodes.packed.add_to(emissions, keys[layout.nodes])
+    distinct, which = _distinct_columns(keys[layout.edges])
+    transitions = np.zeros((distinct.shape[1], width * width), np.float32)
+    edges.packed.add_to(transitions, distinct)
+    transitions = transitions.reshape(-1, width, width)
+    return [Lattice(emissions, transitions, which, units.bounds, model.get_dim("nO"))], None
+
+
+def _begin_update(model: Model, units: Units) -> tuple[list[Lattice], Callable]:
+    layout, (nodes, edges, *outputs) = model.attrs["layout"], model.shims
+    noise = make_noise(units, model.attrs["dropout_rate"])
+    keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3)
+    discrete, backprop_nodes = nodes.begin_update((keys[layout.nodes], noise))
+    distinct, which = _distinct_columns(keys[layout.edges])
+    transitions, backprop_edges = edges.begin_update((distinct, noise._replace(dropout=0.0)))
+    transitions = transitions.reshape(-1, nodes.width, nodes.width)
+    views = [discrete]
+    if outputs:
+        inputs = Inputs(units, keys[layout.encoder], noise)
+        vectors, backprop_encoder = model.layers[0].begin_update(inputs)
+        neural, backprop_output = outputs[0].begin_update((vectors,))
+        views = [discrete + neural, 2 * discrete, 2 * neural][: 3 if layout.solo else 1]
+
+    def backprop(losses: list[Reduction]) -> None:
+        whole, *alone = losses
+        d_discrete = d_neural = (1 - layout.solo) * whole.d_emissions
+        d_transitions = (1 - layout.solo) * whole.d_transitions
+        if alone:
+            d_discrete, d_neural = (d_discrete + layout.solo * own.d_emissions for own in alone)
+            d_transitions += layout.solo / 2 * sum(own.d_transitions for own in alone)
+        backprop_nodes(d_discrete)
+        backprop_edges(d_transitions.reshape(len(transitions), -1))
+        if outputs:
+            backprop_encoder(backprop_output(d_neural))
+
+    shared = transitions, which, units.bounds, model.get_dim("nO")
+    return [Lattice(emissions, *shared) for emissions in views], backprop
+
+
+def _distinct_columns(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct columns of `keys`, and which of them each column is."""
+    n = keys.shape[1]
+    which, firsts = np.empty(n, np.intp), np.empty(n, np.intp)
+    count = _number_columns(keys, np.zeros(2 * n + 1, np.uint64), which, firsts)
+    return keys.take(firsts[:count], 1), which
+
+
+@kernel
+def _number_columns(
+    keys: np.ndarray, slots: np.ndarray, which: np.ndarray, firsts: np.ndarray
+) -> int:
+    count = 0
+    for i in range(keys.shape[1]):
+        key = SEED
+        for t in range(keys.shape[0]):
+            key = mix(key, keys[t, i])
+        slot = locate(slots, key, ROW_MASK)
+        if slots[slot] == 0:
+            slots[slot] = key & ~ROW_MASK | np.uint64(count)
+            firsts[count] = i
+            count += 1
+        which[i] = slots[slot] & ROW_MASK
+    return count

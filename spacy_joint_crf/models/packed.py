@@ -1,0 +1,120 @@
+"""Rows of weights found by hashed keys, in the pruned 8-bit form that predicts and is saved."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ..compiled.jit import kernel
+from ..compiled.simd import (
+    LANES,
+    add,
+    aligned_zeros,
+    load,
+    multiply_add,
+    prefetch,
+    splat,
+    store,
+)
+from ..features.hashing import build_slots, home, locate
+
+ROW_BITS = 24
+ROW_MASK = np.uint64(2**ROW_BITS - 1)
+_AHEAD = 24  # keys whose slots are on their way from memory
+
+
+class PackedTable:
+    """Row 0 is all zeros, and stands for every key that the table lacks."""
+
+    def __init__(self, keys: np.ndarray, values: np.ndarray, scale: float) -> None:
+        """`values` is int8 (keys, a multiple of 16), in units of `scale`."""
+        self.scale = scale
+        self.values = aligned_zeros((len(keys) + 1, values.shape[1]), np.int8)
+        self.values[1:] = values
+        self.slots = index_keys(keys, len(keys))
+
+    @classmethod
+    def from_weights(cls, keys: np.ndarray, weights: np.ndarray, prune: float) -> "PackedTable":
+        """Round `weights`, and leave out the rows in which none exceeds `prune`."""
+        sizes = np.maximum(weights.max(1), -weights.min(1))
+        scale = float(sizes.max(initial=1e-6)) / 127
+        kept = sizes > max(prune, scale / 2)
+        return cls(keys[kept], np.rint(weights[kept] / scale).astype(np.int8), scale)
+
+    def add_to(self, out: np.ndarray, keys: np.ndarray) -> None:
+        """out[i] += the sum over t of the row of keys[t, i]"""
+        _add_features(
+            self.slots, self.values, self.scale, keys, np.empty(keys.shape, np.int32), out
+        )
+
+    def rows(self, keys: np.ndarray) -> np.ndarray:
+        """The row number of each key."""
+        rows = np.empty(keys.shape, np.int32)
+        find_rows(self.slots, self.values, keys, rows)
+        return rows
+
+    def to_dict(self) -> dict[str, Any]:
+        keys = listed_keys(self.slots, len(self.values) - 1)
+        return {
+            "high": (keys >> 32).astype("<u4"),
+            "low": (keys >> ROW_BITS).astype(np.uint8),
+            "width": self.values.shape[1],
+            "values": zlib.compress(self.values[1:].tobytes(), 1),
+            "scale": self.scale,
+        }
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "PackedTable":
+        keys = data["high"].astype(np.uint64) << 32 | data["low"].astype(np.uint64) << ROW_BITS
+        values = np.frombuffer(zlib.decompress(data["values"]), np.int8)
+        return cls(keys, values.reshape(-1, data["width"]), data["scale"])
+
+
+def index_keys(keys: np.ndarray, capacity: int) -> np.ndarray:
+    """Slots that give distinct `keys` the rows from 1 on."""
+    return build_slots(keys & ~ROW_MASK | np.arange(1, len(keys) + 1, dtype=np.uint64), capacity)
+
+
+def listed_keys(slots: np.ndarray, count: int) -> np.ndarray:
+    """The inverse of `index_keys`."""
+    keys = np.zeros(count + 1, np.uint64)
+    keys[slots & ROW_MASK] = slots & ~ROW_MASK
+    return keys[1:]
+
+
+@kernel
+def find_rows(slots: np.ndarray, values: np.ndarray, keys: np.ndarray, rows: np.ndarray) -> None:
+    """Fill `rows`, shaped like `keys`, and start fetching those rows of `values`."""
+    flat_keys, flat_rows, size = keys.flat, rows.flat, keys.size
+    for k in range(-_AHEAD, size):
+        if k + _AHEAD < size:
+            prefetch(slots, home(slots, flat_keys[k + _AHEAD]))
+        if k >= 0:
+            row = np.intp(slots[locate(slots, flat_keys[k], ROW_MASK)] & ROW_MASK)
+            prefetch(values, row * values.shape[1])
+            flat_rows[k] = row
+
+
+@kernel
+def add_rows(values: np.ndarray, scale: float, rows: np.ndarray, out: np.ndarray) -> None:
+    """out[i] += scale * sum over t of values[rows[t, i]]"""
+    width = values.shape[1]
+    for i in range(rows.shape[1]):
+        for y in range(0, width, LANES):
+            total = splat(0.0)
+            for t in range(rows.shape[0]):
+                total = add(total, load(values, rows[t, i] * width + y))
+            store(out, i * width + y, multiply_add(total, splat(scale), load(out, i * width + y)))
+
+
+@kernel
+def _add_features(
+    slots: np.ndarray,
+    values: np.ndarray,
+    scale: float,
+    keys: np.ndarray,
+    rows: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    find_rows(slots, values, keys, rows)
+    add_rows(values, scale, rows, out)

@@ -1,0 +1,53 @@
+"""Pretrained vectors as the first values of a BiLSTM's embeddings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from thinc.api import Model
+
+from ..features.templates import Featurizer, parse_template
+from ..features.units import string_units
+
+_SPREAD = 0.4  # the root mean square of the values that an embedding starts from
+_ONE_CHARACTER = {"char", "prefix1", "suffix1"}
+
+
+def start_embeddings(model: Model, words: Sequence[str], vectors: np.ndarray) -> None:
+    """Give each embedding that has no value yet the vector of its word, character or bigram.
+
+    A bigram is written as two characters with an underscore between them.
+    """
+    for layer in model.walk():
+        if layer.name != "bilstm":
+            continue
+        fitted = _fit(vectors, layer.attrs["input_width"])
+        for table, group in zip(layer.shims[1:], layer.attrs["groups"], strict=True):
+            for template in layer.attrs["templates"][group]:
+                rows, keys = _keys(template, words)
+                if rows:
+                    table.start_from(keys, fitted[rows])
+
+
+def _keys(template: str, words: Sequence[str]) -> tuple[list[int], np.ndarray]:
+    """Which words a template can take as its value, and its key for each."""
+    terms = parse_template(template)
+    names, offsets = [term.attribute for term in terms], [term.offset for term in terms]
+    if names == ["char", "char"] and offsets[1] == offsets[0] + 1:
+        rows = [i for i, word in enumerate(words) if len(word) == 3 and word[1] == "_"]
+        strings = [character for i in rows for character in words[i][::2]]
+    elif len(names) == 1 and names[0] in {"word", "form", *_ONE_CHARACTER}:
+        longest = 1 if names[0] in _ONE_CHARACTER else 64
+        rows = [i for i, word in enumerate(words) if 0 < len(word) <= longest and word[1:2] != "_"]
+        strings = [words[i] for i in rows]
+    else:
+        return [], np.zeros(0, np.uint64)
+    return rows, Featurizer([template]).key_of(string_units(strings))
+
+
+def _fit(vectors: np.ndarray, width: int) -> np.ndarray:
+    """Centre and scale the vectors, and keep their `width` main components."""
+    vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-8)
+    vectors -= vectors.mean(0)
+    if vectors.shape[1] > width:
+        vectors = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -width:]
+    return vectors * np.float32(_SPREAD / max(vectors.std(), 1e-8))
