@@ -5,6 +5,7 @@ from spacy.cli import app as spacy_app
 
 from .annotate import annotate
 from .convert import convert
+from .init_config import init_config
 
 app = typer.Typer(
     name="joint-crf",
@@ -12,5 +13,6 @@ app = typer.Typer(
     no_args_is_help=True,
 )
 app.command()(convert)
+app.command("init-config")(init_config)
 app.command()(annotate)
 spacy_app.add_typer(app)

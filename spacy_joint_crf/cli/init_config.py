@@ -1,0 +1,65 @@
+"""`spacy joint-crf init-config`: a config that `spacy train` can run."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, BadParameter, Option
+
+
+class Mode(StrEnum):
+    joint = "joint"
+    discrete = "discrete"
+    neural = "neural"
+
+
+class Preset(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+def init_config(
+    output: Annotated[Path, Argument(metavar="OUTPUT.cfg", help="The config file to write.")],
+    lang: Annotated[str, Option("--lang", "-l", help="The language.")] = "zh",
+    pipeline: Annotated[
+        str | None,
+        Option(
+            "--pipeline",
+            "-p",
+            help="Some of segmenter,tagger,ner. For Chinese, ner alone labels characters.",
+            show_default="segmenter,tagger,ner for Chinese, else tagger,ner",
+        ),
+    ] = None,
+    mode: Annotated[
+        Mode, Option(help="Templates and a BiLSTM together, or one of the two alone.")
+    ] = Mode.joint,
+    preset: Annotated[
+        Preset, Option(help="The tuned defaults, or the model of Yang et al. (2016).")
+    ] = Preset.default,
+    resources: Annotated[
+        Path | None,
+        Option(exists=True, file_okay=False, help="A folder of vectors, clusters or word lists."),
+    ] = None,
+    force: Annotated[bool, Option("--force", "-F", help="Overwrite a file that differs.")] = False,
+) -> None:
+    """Write a config for `spacy train`, which then needs only --paths.train and --paths.dev."""
+    from ..training.config import make_config
+
+    if pipeline is None:
+        pipeline = "segmenter,tagger,ner" if lang == "zh" else "tagger,ner"
+    components = [name.removeprefix("joint_crf_") for name in pipeline.replace(",", " ").split()]
+    try:
+        config = make_config(lang, components, mode.value, preset.value, resources)
+    except (ValueError, ImportError) as error:
+        raise BadParameter(str(error)) from error
+    data = f"{config.to_str(interpolate=False)}\n".encode()
+    if output.exists() and not force and (output.is_dir() or output.read_bytes() != data):
+        raise BadParameter(f"{output} already exists. Use --force to overwrite it.")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_bytes(data)
+    typer.secho(f"Wrote {output}. Train it with:", fg="green")
+    typer.echo(
+        f"python -m spacy train {output} --output training "
+        "--paths.train train.spacy --paths.dev dev.spacy"
+    )

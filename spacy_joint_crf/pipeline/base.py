@@ -1,0 +1,205 @@
+"""What every component does alike: labels, the steps of training, saving and loading."""
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from spacy.attrs import TAG
+from spacy.errors import Errors
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.vocab import Vocab
+from thinc.api import Model, Optimizer, set_dropout_rate
+
+from ..features.attributes import Attributes
+from ..features.units import Units, token_array, token_units
+from . import storage
+from .input_tags import check_input_tags, require_tagger
+from .resources import load_resources
+
+_FILE = "model"
+
+
+class JointPipe(TrainablePipe):
+    """A component whose model has a featurizer and can resize its output.
+
+    `cfg` is what training finds out, and is saved. Options come from the config alone, so they can
+    be changed when a pipeline is loaded.
+    """
+
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        confidence: bool = False,
+        scorer: Callable | None = None,
+    ) -> None:
+        # Labels added since the last step are not `trained`, and are never predicted.
+        super().__init__(
+            vocab, model, name, labels=[], trained=None, temperature=1.0, input_tags=[]
+        )
+        self.confidence = confidence
+        self.scorer = scorer
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.cfg["labels"])
+
+    @property
+    def label_data(self) -> list[str]:
+        return list(self.cfg["labels"])
+
+    @property
+    def attributes(self) -> Attributes:
+        return self.model.attrs["featurizer"].attributes
+
+    @property
+    def is_initialized(self) -> bool:
+        return self.cfg["trained"] is not None
+
+    def add_label(self, label: str) -> int:
+        """Add a label, before or after training. Return 1 if it is new."""
+        if not isinstance(label, str):
+            raise ValueError(Errors.E187)
+        if label in self.cfg["labels"]:
+            return 0
+        self.cfg["labels"].append(label)
+        self.vocab.strings.add(label, allow_transient=False)
+        return 1
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]],
+        *,
+        nlp: Language | None = None,
+        labels: list[str] | None = None,
+        lexicon: list[str] = [],  # noqa: B006
+        gazetteer: list[str] = [],  # noqa: B006
+        clusters: str | None = None,
+        vectors: list[str] = [],  # noqa: B006
+    ) -> None:
+        """Start a new model.
+
+        labels: the labels, if they are not to be found in the examples.
+        lexicon, gazetteer: word list files for the `lex_` and `gaz_` attributes. "jieba" names
+            jieba's dictionary.
+        clusters: a Brown cluster file, for the `cluster` attributes.
+        vectors: word2vec text files that start the embeddings, as do the vocabulary's vectors.
+        """
+        examples = get_examples() if callable(get_examples) else None
+        if isinstance(examples, Iterable):
+            examples = list(examples)
+        method = f"{type(self).__name__}.initialize"
+        validate_get_examples((lambda: examples) if callable(get_examples) else None, method)
+        assert isinstance(examples, list)
+        if "tag" in self.attributes.names:
+            self.cfg["input_tags"] = require_tagger(self.name, nlp, examples)
+        for label in sorted(self._find_labels(examples)) if labels is None else labels:
+            self.add_label(label)
+        self._inspect(examples, nlp)
+        self._use_all_labels()
+        self.cfg["temperature"] = 1.0
+        self.model.initialize(X=[example.predicted for example in examples[:10]])
+        load_resources(self.model, self.vocab, self.labels, lexicon, gazetteer, clusters, vectors)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """Learn from a batch, and from any new labels in it.
+
+        The loss that is reported is, as in spaCy's components, the squared gradient of the scores.
+        """
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        examples = list(examples) if isinstance(examples, Iterable) else examples
+        validate_examples(examples, f"{type(self).__name__}.update")
+        self._require_initialized()
+        if not 0 <= drop < 1:
+            raise ValueError(f"The dropout rate must be at least 0 and under 1, not {drop}.")
+        for label in sorted(self._find_labels(examples)):
+            self.add_label(label)
+        if self.cfg["trained"] < len(self.cfg["labels"]):
+            self._use_all_labels()
+        set_dropout_rate(self.model, drop)
+        losses[self.name] += self._learn(examples)
+        if sgd not in (None, False):
+            self.finish_update(sgd)
+        return losses
+
+    def _find_labels(self, examples: Sequence[Example]) -> set[str]:
+        """The labels that the gold data uses."""
+        raise NotImplementedError
+
+    def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
+        """Check the training data as a whole, and note what is needed from it."""
+
+    def _learn(self, examples: Sequence[Example]) -> float:
+        """Backpropagate a batch's loss, and return the figure to report."""
+        raise NotImplementedError
+
+    def _resize(self, labels: Sequence[str]) -> None:
+        """Fit the model's output, and whatever decodes it, to the trained labels."""
+        raise NotImplementedError
+
+    def _use_all_labels(self) -> None:
+        self.cfg["trained"] = len(self.cfg["labels"])
+        self._resize(self.labels)
+
+    def _require_initialized(self) -> None:
+        if self.cfg["trained"] is None:
+            raise ValueError(Errors.E109.format(name=self.name))
+
+    def _token_units(self, docs: Sequence[Doc], *, text_rules: bool = False) -> Units:
+        """The tokens of `docs`, with their tags if the templates read them."""
+        self._require_initialized()
+        units = token_units(docs, text_rules=text_rules)
+        if "tag" in self.attributes.names:
+            units.tags = token_array(docs, TAG)[units.positions]
+            check_input_tags(self.name, units, self.cfg["input_tags"])
+        return units
+
+    def _label_hashes(self, labels: Iterable[str]) -> np.ndarray:
+        return np.array([self.vocab.strings.as_int(label) for label in labels], np.uint64)
+
+    def _state(self) -> dict[str, Any]:
+        return {"cfg": self.cfg, "model": self.model.to_bytes()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        self.cfg = {**state["cfg"], "labels": []}
+        for label in state["cfg"]["labels"]:
+            self.add_label(label)
+        if self.is_initialized:
+            self._resize(self.labels[: self.cfg["trained"]])
+        self.model.from_bytes(state["model"])
+
+    def _load(self, data: bytes, source: str) -> Self:
+        state = storage.unpack(data, source)
+        if state["component"] != type(self).__name__:
+            raise ValueError(f"{source} holds a {state['component']}, not a {type(self).__name__}.")
+        self._restore(state)
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return storage.pack({"component": type(self).__name__, **self._state()})
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        return self._load(bytes_data, f"The data of the component '{self.name}'")
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        data = self.to_bytes()
+        Path(path).mkdir(exist_ok=True)
+        (Path(path) / _FILE).write_bytes(data)
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        file = Path(path) / _FILE
+        return self._load(file.read_bytes(), f"The file {file}")

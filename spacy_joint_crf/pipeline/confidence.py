@@ -1,0 +1,35 @@
+"""The extension attributes that hold probabilities.
+
+Values are written to `doc.user_data` in spaCy's own layout, so they survive whatever keeps
+extension values: `n_process`, `Doc.from_docs` and a `DocBin` with `store_user_data=True`.
+"""
+
+from collections.abc import Iterable
+
+from spacy.tokens import Doc, Span, Token
+
+WORD, TAG, HEAD = "crf_word_prob", "crf_tag_prob", "crf_head_prob"
+_BY_LABEL = "crf_probs"
+
+
+def set_token_probabilities(
+    doc: Doc, name: str, offsets: Iterable[int], probabilities: Iterable[float]
+) -> None:
+    keys = [("._.", name, offset, None) for offset in offsets]
+    doc.user_data.update(zip(keys, probabilities, strict=True))
+
+
+def set_span_probability(doc: Doc, start: int, end: int, label: str, probability: float) -> None:
+    """spaCy keys a span's values by its offsets alone, so the labels over one span share a dict."""
+    doc.user_data.setdefault(("._.", _BY_LABEL, start, end), {})[label] = probability
+
+
+def _span_probability(span: Span) -> float | None:
+    key = "._.", _BY_LABEL, span.start_char, span.end_char
+    return span.doc.user_data.get(key, {}).get(span.label_)
+
+
+def register_extensions() -> None:
+    for name in (WORD, TAG, HEAD):
+        Token.set_extension(name, default=None, force=True)
+    Span.set_extension("crf_prob", getter=_span_probability, force=True)

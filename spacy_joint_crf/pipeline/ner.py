@@ -1,0 +1,187 @@
+"""The entity recognizer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from spacy.attrs import ENT_IOB, ENT_TYPE
+from spacy.errors import Errors
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..compiled.jit import kernel
+from ..crf.chain import Lattice, best_path
+from ..crf.loss import exclusion_loss
+from ..features.lexicon import Lexicon
+from ..features.rules import JOIN
+from ..features.units import Units, doc_slices, token_array
+from ..features.wordlists import read_word_list
+from . import confidence
+from .alignment import BEGINS, INSIDE, MISSING, OUTSIDE, Alignment, touches
+from .chain import Analysis, ChainPipe
+from .gold_entities import allowed_labels, incorrect_spans
+from .schemes import ChunkScheme
+from .user_words import Words, as_entries, find_matches, is_forced, longest_first, matches_in
+
+
+class EntityRecognizer(ChainPipe):
+    def __init__(
+        self,
+        vocab: Vocab,
+        model: Model,
+        name: str,
+        *,
+        incorrect_spans_key: str | None = None,
+        text_rules: bool = False,
+        **options: Any,
+    ) -> None:
+        super().__init__(vocab, model, name, **options)
+        self.incorrect_spans_key = incorrect_spans_key
+        self.text_rules = text_rules
+        self.user_words = Lexicon()
+
+    def add_words(self, words: Words, force: bool = False) -> None:
+        """Extend the gazetteer, with a dict of name to entity type.
+
+        A model that was trained with a gazetteer weighs the new entries as it does the old ones.
+        In any other, an entry is an entity wherever it cuts into none that the model finds.
+
+        force: make the entries entities wherever they occur.
+        """
+        entries = as_entries(words, force)
+        gazetteer = self.attributes.lexicons["gaz"]
+        if gazetteer and not force:
+            self.user_words.remove(entry.word for entry in entries)
+            gazetteer.add(entries)
+            return
+        self._require_initialized()
+        for word, kind, _ in entries:
+            if kind not in self._numbers:
+                raise ValueError(
+                    f"{word!r} has {f'the type {kind!r}' if kind else 'no type'}. Give a dict of "
+                    f"name to type, or a file of both, with types that '{self.name}' was trained "
+                    f"on: {', '.join(self._numbers)}. For other types, use an entity_ruler."
+                )
+        self.user_words.add(entries)
+
+    def load_words(self, path: str | Path, force: bool = False) -> None:
+        """`add_words` from a file with a name and a type on each line."""
+        self.add_words({word: tag for word, _, tag in read_word_list(path, self.labels)}, force)
+
+    def remove_words(self, words: Words) -> None:
+        """Take names out of the gazetteer."""
+        names = [entry.word for entry in as_entries(words)]
+        for lexicon in (self.user_words, self.attributes.lexicons["gaz"]):
+            lexicon.remove(names)
+
+    def units(self, docs: Sequence[Doc]) -> Units:
+        return self._token_units(docs, text_rules=self.text_rules)
+
+    def chunk_starts(self, path: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(self.scheme.opens[path])
+
+    def lattices(self, units: Units) -> Iterator[tuple[slice, Lattice]]:
+        # An entity may span a space or a URL, but may not end inside what the rules join.
+        links = units.links() & JOIN
+        # BEGINS and INSIDE, the odd values, mark preset entities and blocked tokens.
+        taken = token_array(units.docs, ENT_IOB)[units.positions] & 1
+        listed = find_matches(self.user_words, units) if self.user_words else None
+        for run, scores in self._scores(units):
+            lattice = self.scheme.constrain(scores, links[run])
+            if taken.any():
+                lattice.emissions[taken[run] == 1, 1:] = -np.inf
+            if listed is not None:
+                self._impose(matches_in(listed, run), lattice, taken[run])
+            yield run, lattice
+
+    def _impose(self, matches: np.ndarray, lattice: Lattice, taken: np.ndarray) -> None:
+        """Leave only the paths on which the listed names are entities."""
+        if not len(matches):
+            return
+        firsts, ends, bounds = matches[:, 0], matches[:, 1], lattice.bounds
+        is_edge = np.append(self.scheme.opens[best_path(lattice)], True)
+        wanted = is_forced(matches) | (is_edge[firsts] & is_edge[ends])
+        wanted &= bounds.searchsorted(firsts, "right") == bounds.searchsorted(ends)
+        wanted &= ~touches(taken, firsts, ends)
+        for first, end, kind in longest_first(self.user_words, matches[wanted]):
+            labels = self.scheme.labels(self._numbers[kind], end - first)
+            lattice.emissions[first:end] = -np.inf
+            lattice.emissions[np.arange(first, end), labels] = 0.0
+
+    def set_annotations(self, docs: Iterable[Doc], analysis: Analysis) -> None:
+        docs, (units, path, probabilities) = list(docs), analysis
+        table = token_array(docs, [ENT_IOB, ENT_TYPE])
+        _mark_entities(path, units.positions, self.scheme.opens, self._types, table)
+        for doc, rows in doc_slices(docs):
+            doc.from_array([ENT_IOB, ENT_TYPE], table[rows])
+        if probabilities is not None:
+            values = np.full(len(table), np.nan)
+            values[units.positions] = np.where(path > 0, probabilities, np.nan)
+            for doc, rows in doc_slices(docs):
+                for entity in doc.ents:
+                    if (value := float(values[rows.start + entity.start])) >= 0:
+                        offsets = entity.start_char, entity.end_char
+                        confidence.set_span_probability(doc, *offsets, entity.label_, value)
+
+    def _find_labels(self, examples: Sequence[Example]) -> set[str]:
+        labels = set()
+        for doc in (example.reference for example in examples):
+            labels.update(doc.vocab.strings[kind] for kind in set(doc.to_array(ENT_TYPE).tolist()))
+        for label in labels:
+            if label.startswith("!"):
+                raise ValueError(Errors.E869.format(label=label))
+        return labels - {""}
+
+    def _resize(self, labels: Sequence[str]) -> None:
+        self.set_output(1 + 4 * len(labels))
+        self.scheme = ChunkScheme(len(labels), self.model.shims[0].width, outside=True)
+        self._numbers = {label: number for number, label in enumerate(labels)}
+        self._types = np.append(np.uint64(0), self._label_hashes(labels).repeat(4))
+
+    def _learn(self, examples: Sequence[Example]) -> float:
+        # No text rules here: a corpus may well mark an entity that ends inside a number.
+        units = self._token_units([example.predicted for example in examples])
+        if not len(units):
+            return 0.0
+        gold = (
+            Alignment(units, [example.reference for example in examples]),
+            self.scheme,
+            self._numbers,
+        )
+        key, links = self.incorrect_spans_key, units.links()
+        wrong = list(incorrect_spans(*gold, key)) if key else []
+        loss, lattice = self._backprop(
+            units,
+            allowed_labels(*gold),
+            lambda scores: self.scheme.constrain(scores, links),
+            lambda lattice: (exclusion_loss(lattice, *span) for span in wrong),
+        )
+        if not any(example.predicted.has_annotation(ENT_IOB) for example in examples):
+            self._last_step = units, lattice
+        return loss
+
+    def _state(self) -> dict[str, Any]:
+        return {**super()._state(), "user_words": self.user_words.to_dict()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.user_words = Lexicon.from_dict(state["user_words"])
+
+
+@kernel
+def _mark_entities(
+    path: np.ndarray, positions: np.ndarray, opens: np.ndarray, types: np.ndarray, table: np.ndarray
+) -> None:
+    """Write a path into the tokens' (ENT_IOB, ENT_TYPE), with the whitespace inside entities."""
+    for t in range(len(table)):
+        if table[t, 0] == MISSING:
+            table[t, 0] = OUTSIDE
+    for i in range(len(path)):
+        if path[i] > 0:
+            for t in range(
+                positions[i] if opens[path[i]] else positions[i - 1] + 1, positions[i] + 1
+            ):
+                table[t, 0], table[t, 1] = BEGINS if opens[path[i]] else INSIDE, types[path[i]]

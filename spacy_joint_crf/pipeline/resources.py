@@ -1,0 +1,78 @@
+"""Outside knowledge that a new model starts from. The trained model carries it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..features.attributes import cluster_classes
+from ..features.lexicon import Entry, Lexicon
+from ..features.matches import frequency_weight
+from ..features.vectors import read_clusters, read_vectors
+from ..features.wordlists import read_word_list
+from ..models.pretrained import start_embeddings
+
+JIEBA = "jieba"
+
+_PREFIXES = {"lexicon": "lex_", "gazetteer": "gaz_", "clusters": "cluster"}
+
+
+def is_used(option: str, model: Model) -> bool:
+    """Whether a model has a use for a kind of resource."""
+    if option in _PREFIXES:
+        return model.attrs["featurizer"].attributes.reads(_PREFIXES[option])
+    return any(layer.name == "bilstm" for layer in model.layers)
+
+
+def load_resources(
+    model: Model,
+    vocab: Vocab,
+    labels: Sequence[str],
+    lexicon: Sequence[str],
+    gazetteer: Sequence[str],
+    clusters: str | None,
+    vectors: Sequence[str],
+) -> None:
+    attributes = model.attrs["featurizer"].attributes
+    given = {"lexicon": lexicon, "gazetteer": gazetteer, "clusters": clusters, "vectors": vectors}
+    for option, value in given.items():
+        if value and not is_used(option, model):
+            lack = (
+                f"template that reads {_PREFIXES[option]}..." if option in _PREFIXES else "BiLSTM"
+            )
+            raise ValueError(
+                f"[initialize] gives a component {option} = {value!r}, but its model has no {lack}. "
+                f"Add one, or remove {option}."
+            )
+    for name, paths in [("lex", lexicon), ("gaz", gazetteer)]:
+        attributes.lexicons[name] = Lexicon(
+            entry for path in paths for entry in _read_entries(path, labels)
+        )
+    attributes.clusters = cluster_classes(read_clusters(clusters) if clusters else {})
+    for path in vectors:
+        start_embeddings(model, *read_vectors(path))
+    if vocab.vectors.size and vocab.vectors.mode == "default":
+        rows = {key: row for key, row in vocab.vectors.key2row.items() if key in vocab.strings}
+        table = model.ops.to_numpy(vocab.vectors.data)[list(rows.values())]
+        start_embeddings(model, [vocab.strings[key] for key in rows], table)
+
+
+def _read_entries(path: str, labels: Sequence[str]) -> list[Entry]:
+    if path == JIEBA:
+        return _jieba_entries()
+    entries = read_word_list(path, labels)
+    return [Entry(word, tag, frequency_weight(frequency)) for word, frequency, tag in entries]
+
+
+@lru_cache(maxsize=1)
+def _jieba_entries() -> list[Entry]:
+    spec = find_spec("jieba")
+    if spec is None or spec.origin is None:
+        raise ValueError(
+            "This config uses jieba's dictionary, but jieba is not installed. Install "
+            "spacy-joint-crf with its extra 'train', or remove the lexicon from [initialize]."
+        )
+    return _read_entries(str(Path(spec.origin).with_name("dict.txt")), ())

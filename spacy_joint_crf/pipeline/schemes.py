@@ -1,0 +1,76 @@
+"""Label schemes that cut a sequence into chunks: words, or entities and what lies outside them."""
+
+import numpy as np
+
+from ..compiled.jit import kernel
+from ..compiled.simd import LANES, add, load, store
+from ..crf.chain import Lattice
+from ..features.rules import BREAK, FREE, JOIN
+
+BEGIN, INSIDE, LAST, UNIT = range(4)
+
+
+class ChunkScheme:
+    """Four labels for each type of chunk, after label 0 for "outside" if there is one.
+
+    Knowledge about boundaries is given as links: FREE, JOIN or BREAK before each unit. No chunk
+    ends at a JOIN, and none crosses a BREAK or the end of a sequence.
+    """
+
+    def __init__(self, n_types: int, width: int, *, outside: bool) -> None:
+        self._first = int(outside)
+        self.n_labels = self._first + 4 * n_types
+        labels = np.arange(width)
+        self.types, places = np.divmod(labels - self._first, 4)  # The type of "outside" is -1.
+        is_outside, exists = self.types < 0, labels < self.n_labels
+        self.opens = is_outside | (places == BEGIN) | (places == UNIT)
+        self.closes = is_outside | (places == LAST) | (places == UNIT)
+
+        def may_be(is_edge: np.ndarray) -> np.ndarray:
+            allowed = {FREE: exists, JOIN: ~is_edge | is_outside, BREAK: is_edge}
+            return np.array([allowed[link] for link in sorted(allowed)]) & exists
+
+        self._penalties = _penalty(may_be(self.opens)[:, None] & may_be(self.closes))
+        continues = ~self.opens & (self.types[:, None] == self.types)
+        self._illegal = _penalty(np.where(self.closes[:, None], self.opens, continues))
+
+    def labels(self, kind: int, length: int) -> np.ndarray:
+        """The labels of one chunk."""
+        places = [UNIT] if length == 1 else [BEGIN, *[INSIDE] * (length - 2), LAST]
+        return np.array(places) + self._first + 4 * kind
+
+    def constrain(self, lattice: Lattice, links: np.ndarray) -> Lattice:
+        """The lattice of the legal paths."""
+        emissions = np.empty_like(lattice.emissions)
+        _add_penalties(lattice.emissions, self._penalties, links, lattice.bounds, emissions)
+        transitions = lattice.transitions + self._illegal
+        return Lattice(emissions, transitions, lattice.edges, lattice.bounds, self.n_labels)
+
+    def allowed(self, links: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        """Which labels agree with the links, bool (units, width)."""
+        scores = np.zeros((len(links), len(self.types)), np.float32)
+        _add_penalties(scores, self._penalties, links, bounds, scores)
+        return scores == 0
+
+
+def _penalty(allowed: np.ndarray) -> np.ndarray:
+    return np.where(allowed, np.float32(0), np.float32(-np.inf))
+
+
+@kernel
+def _add_penalties(
+    scores: np.ndarray,
+    penalties: np.ndarray,
+    links: np.ndarray,
+    bounds: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """out[i] = scores[i] + penalties[the link before i, the link after i]"""
+    width = scores.shape[1]
+    for s in range(len(bounds) - 1):
+        for i in range(bounds[s], bounds[s + 1]):
+            before = BREAK if i == bounds[s] else links[i]
+            after = BREAK if i + 1 == bounds[s + 1] else links[i + 1]
+            for y in range(0, width, LANES):
+                penalty = load(penalties, (3 * before + after) * width + y)
+                store(out, i * width + y, add(load(scores, i * width + y), penalty))

@@ -1,0 +1,232 @@
+"""The Chinese word segmenter.
+
+`spacy train` updates components, not the tokenizer. So this component owns the weights and leaves
+finished `Doc`s alone, and the tokenizer hands it each text.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from weakref import WeakSet
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.vocab import Vocab
+from thinc.api import Model
+
+from ..compiled.simd import LANES
+from ..crf.chain import Lattice, best_path
+from ..features.lexicon import Lexicon
+from ..features.rules import BREAK, FREE, JOIN
+from ..features.units import Units, character_units
+from ..features.wordlists import read_word_list
+from . import confidence, tokens
+from .alignment import Alignment
+from .chain import ChainPipe
+from .gold_words import check_segmented_corpus, gold_links
+from .schemes import ChunkScheme
+from .user_words import (
+    Match,
+    Words,
+    as_entries,
+    find_matches,
+    is_forced,
+    longest_first,
+    matches_in,
+)
+
+USER_TAGS = ("._.", "crf_user_tags", None, None)
+"""The key in `doc.user_data` of the listed words' [offset, tag] pairs, for the tagger."""
+
+NEEDS_TOKENIZER = (
+    "The component '{name}' works through its own tokenizer, which this pipeline lacks. In the "
+    'config, set [nlp.tokenizer] to @tokenizers = "spacy_joint_crf.Tokenizer.v1". In Python, start '
+    'from spacy.blank("zh", config={{"nlp": {{"tokenizer": {{"@tokenizers": '
+    '"spacy_joint_crf.Tokenizer.v1"}}}}}}).'
+)
+
+live_tokenizers: WeakSet[Any] = WeakSet()
+"""A sourced component is not told of its new pipeline, so this is how it finds its tokenizer."""
+
+_PLAUSIBLE = 0.003  # the probability that each end of a listed word needs as a boundary
+_SCHEME = ChunkScheme(1, LANES, outside=False)
+
+
+class Segmenter(ChainPipe):
+    scheme = _SCHEME
+
+    def __init__(self, vocab: Vocab, model: Model, name: str, **options: Any) -> None:
+        super().__init__(vocab, model, name, **options)
+        self.user_words = Lexicon()
+        self._checked_vocab: Vocab | None = None
+
+    def cut(self, text: str) -> list[str]:
+        """The texts of the tokens that the tokenizer would make, without the cost of a `Doc`."""
+        units, opens = self._read(text)
+        closes = _SCHEME.closes[self.analyze(units).path]
+        return tokens.token_texts(text, tokens.list_tokens(units, closes, opens))
+
+    def make_doc(self, vocab: Vocab, text: str) -> Doc:
+        units, opens = self._read(text)
+        _, path, probabilities = self.analyze(units, self.confidence)
+        table = tokens.list_tokens(units, _SCHEME.closes[path], opens)
+        doc = tokens.make_doc(vocab, text, table)
+        if probabilities is not None:
+            # Whitespace, whose first unit is -1, is certain.
+            values = np.append(probabilities, 1.0)[table[tokens.FIRST_UNIT]].tolist()
+            offsets = table[tokens.START].tolist()
+            confidence.set_token_probabilities(doc, confidence.WORD, offsets, values)
+        if len(self.user_words.tags) > 1 and (pairs := self._user_tags(units, path)):
+            doc.user_data[USER_TAGS] = pairs
+        return doc
+
+    def add_words(self, words: Words, force: bool = False) -> None:
+        """Keep words whole wherever both their ends are plausible boundaries.
+
+        words: a list, or a dict of word to tag. The tagger uses a tag that is in its tag set.
+        force: keep them whole even where that splits a word that the model is sure of.
+        """
+        self.user_words.add(as_entries(words, force))
+
+    def load_words(self, path: str | Path, force: bool = False) -> None:
+        """`add_words` from a file in jieba's or pkuseg's format."""
+        self.add_words({word: tag for word, _, tag in read_word_list(path)}, force)
+
+    def remove_words(self, words: Words) -> None:
+        """Undo `add_words`."""
+        self.user_words.remove(entry.word for entry in as_entries(words))
+
+    def __call__(self, doc: Doc) -> Doc:
+        if doc.vocab is not self._checked_vocab:
+            self._require_initialized()
+            if not any(t.vocab is doc.vocab and t.segmenter is self for t in live_tokenizers):
+                hint = " If it has it, make each Doc with that pipeline's own vocab."
+                raise ValueError(NEEDS_TOKENIZER.format(name=self.name) + hint)
+            self._checked_vocab = doc.vocab
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        return map(self, stream)
+
+    def add_label(self, label: str) -> int:
+        raise ValueError(f"A segmenter has no labels. To teach it {label!r}, call add_words.")
+
+    def units(self, docs: Sequence[Doc]) -> Units:
+        return self._read("\n".join(doc.text for doc in docs))[0]
+
+    def chunk_starts(self, path: np.ndarray) -> np.ndarray:
+        return np.flatnonzero(_SCHEME.opens[path])
+
+    def lattices(self, units: Units) -> Iterator[tuple[slice, Lattice]]:
+        links = units.links()
+        for run, scores in self._scores(units):
+            lattice = _SCHEME.constrain(scores, links[run])
+            if units.listed is not None:
+                for first, end, _ in self._choose(matches_in(units.listed, run), lattice):
+                    links[run][first : end + 1] = BREAK
+                    links[run][first + 1 : end] = JOIN
+                lattice = _SCHEME.constrain(scores, links[run])
+            yield run, lattice
+
+    def _read(self, text: str) -> tuple[Units, np.ndarray]:
+        """A text's characters, and the code points at which its sentences start."""
+        self._require_initialized()
+        units, opens = character_units(text)
+        if self.user_words and len(matches := find_matches(self.user_words, units)):
+            units.listed = matches
+            if len(units.bounds) > 2:  # No sentence ends inside a listed word, such as Yahoo!中国.
+                reach = np.maximum.accumulate(np.append(0, matches[:, 1]))
+                inside = reach[matches[:, 0].searchsorted(units.bounds)] > units.bounds
+                opens[units.starts[units.bounds[inside]]] = False
+                units.bounds = units.bounds[~inside]
+        return self._with_docs(units), opens
+
+    def _with_docs(self, units: Units) -> Units:
+        """For a Tok2Vec, make a `Doc` of each sentence's characters."""
+        if self._reads_docs:
+            characters, bounds = units.strings(), units.bounds.tolist()
+            sentences = map(slice, bounds, bounds[1:])
+            units.docs = [Doc(self.vocab, characters[sentence]) for sentence in sentences]
+            units.positions = np.arange(len(units))
+        return units
+
+    def _choose(self, matches: np.ndarray, lattice: Lattice) -> list[Match]:
+        """The listed words to keep whole."""
+        if not len(matches):
+            return []
+        marginals = self.posterior(lattice).marginals
+        is_boundary = np.append(marginals @ _SCHEME.opens, 1.0) >= _PLAUSIBLE
+        wanted = is_forced(matches) | is_boundary[matches[:, :2]].all(1)
+        return longest_first(self.user_words, matches[wanted])
+
+    def _user_tags(self, units: Units, path: np.ndarray) -> list[tuple[int, str]]:
+        if units.listed is None:
+            return []
+        words = np.append(0, np.cumsum(_SCHEME.closes[path]))  # the words that end before a unit
+        firsts, ends = units.listed[:, 0], units.listed[:, 1]
+        is_word = _SCHEME.opens[path[firsts]] & _SCHEME.closes[path[ends - 1]]
+        whole = longest_first(
+            self.user_words, units.listed[is_word & (words[ends] == words[firsts] + 1)]
+        )
+        return [(int(units.starts[first]), tag) for first, _, tag in whole if tag]
+
+    def _find_labels(self, examples: Sequence[Example]) -> set[str]:
+        return set()
+
+    def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
+        check_segmented_corpus(examples, nlp)
+
+    def _resize(self, labels: Sequence[str]) -> None:
+        self.set_output(_SCHEME.n_labels)
+
+    def _learn(self, examples: Sequence[Example]) -> float:
+        texts = [example.predicted.text for example in examples]
+        units, opens = character_units("\n".join(texts))
+        if not len(units):
+            return 0.0
+        rules = units.links()
+        words, entities = gold_links(Alignment(units, [eg.reference for eg in examples]))
+        # Where a corpus's standard disagrees with a text rule, the rule wins.
+        words, entities = (np.where(rules == FREE, links, rules) for links in (words, entities))
+        loss, lattice = self._backprop(
+            self._with_docs(units),
+            _SCHEME.allowed(words, units.bounds),
+            lambda scores: _SCHEME.constrain(scores, rules),
+        )
+        closes = _SCHEME.closes[self._path_to_pass_on(lattice, words, entities)]
+        start = 0
+        for example, text in zip(examples, texts, strict=True):
+            run = slice(*units.starts.searchsorted([start, start + len(text)]))
+            spans = units.starts[run] - start, units.ends[run] - start
+            own = Units(text, units.codes[start : start + len(text)], *spans, units.bounds)
+            own_opens = opens[start : start + len(text)].copy()
+            own_opens[spans[0][:1]] = False
+            table = tokens.list_tokens(own, closes[run], own_opens)
+            example.predicted = tokens.make_doc(example.predicted.vocab, text, table)
+            start += len(text) + 1
+        return loss
+
+    def _path_to_pass_on(
+        self, lattice: Lattice, words: np.ndarray, entities: np.ndarray
+    ) -> np.ndarray:
+        """The words that later components learn from.
+
+        They are the gold words, except that under dropout half of the sentences that the model has
+        nearly right keep its errors, as unseen text will. Entities always start and end on words.
+        """
+        gold = best_path(_SCHEME.constrain(lattice, words))
+        if not self.model.attrs["dropout_rate"]:
+            return gold
+        own, lengths = best_path(_SCHEME.constrain(lattice, entities)), np.diff(lattice.bounds)
+        errors = np.add.reduceat(own != gold, lattice.bounds[:-1], dtype=np.intp)
+        keeps = (errors <= lengths / 4) & (np.random.random(len(lengths)) < 0.5)
+        return np.where(np.repeat(keeps, lengths), own, gold)
+
+    def _state(self) -> dict[str, Any]:
+        return {**super()._state(), "user_words": self.user_words.to_dict()}
+
+    def _restore(self, state: dict[str, Any]) -> None:
+        super()._restore(state)
+        self.user_words = Lexicon.from_dict(state["user_words"])

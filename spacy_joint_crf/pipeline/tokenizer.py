@@ -1,0 +1,72 @@
+"""The tokenizer, which has no state of its own and hands each text to the pipeline's segmenter."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+from spacy.language import Language
+from spacy.tokens import Doc
+from spacy.training import Example
+from spacy.util import DummyTokenizer
+
+from ..features.units import character_units
+from . import tokens
+from .gold_words import check_spacing
+from .scorers import score_words
+from .segmenter import Segmenter, live_tokenizers
+
+Fallback = Literal["characters", "spaces", "error"]
+
+
+def create_tokenizer(without_segmenter: Fallback = "characters") -> Callable[[Language], Any]:
+    """without_segmenter: split into "characters", split at "spaces", or raise an "error"."""
+    return partial(Tokenizer, without_segmenter=without_segmenter)
+
+
+class Tokenizer(DummyTokenizer):
+    def __init__(self, nlp: Language, without_segmenter: Fallback = "characters") -> None:
+        self.__setstate__({"_nlp": nlp, "vocab": nlp.vocab, "_fallback": without_segmenter})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        live_tokenizers.add(self)
+
+    @property
+    def segmenter(self) -> Segmenter | None:
+        """The pipeline's segmenter, even while it is disabled."""
+        for _, component in self._nlp.components:
+            if isinstance(component, Segmenter):
+                return component
+        return None
+
+    def __call__(self, text: str) -> Doc:
+        segmenter = self.segmenter
+        if segmenter is not None and segmenter.is_initialized:
+            return segmenter.make_doc(self.vocab, text)
+        if segmenter is None and self._fallback == "error":
+            raise ValueError(
+                "This pipeline needs its joint_crf_segmenter to find words, but has none. Do not "
+                'exclude or remove it, or set without_segmenter = "characters" in [nlp.tokenizer].'
+            )
+        units, opens = character_units(text)
+        closes = np.ones(len(units), bool)
+        if segmenter is None and self._fallback == "spaces":
+            closes[:-1] = units.ends[:-1] < units.starts[1:]
+        return tokens.make_doc(self.vocab, text, tokens.list_tokens(units, closes, opens))
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]] | None = None,
+        *,
+        nlp: Language | None = None,
+        pkuseg_model: str | None = None,
+        pkuseg_user_dict: str | None = "default",
+    ) -> None:
+        """Accept the settings that spaCy's Chinese defaults pass to every tokenizer."""
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        examples = list(examples)
+        if self.segmenter is not None:
+            check_spacing(examples)
+        return score_words(examples)

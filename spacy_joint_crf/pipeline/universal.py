@@ -1,0 +1,63 @@
+"""Universal parts of speech, which follow from a word's fine tag and sometimes from the word."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from spacy.attrs import POS, TAG
+from spacy.tokens import Doc
+from spacy.util import minibatch
+
+from ..features.attributes import WordClasses
+from ..features.spelling import word_hashes
+from ..features.units import Units, token_array, token_units
+
+
+class PartsOfSpeech:
+    """The commonest part of speech of each tag, and of each word that differs from its tag's."""
+
+    def __init__(self) -> None:
+        self._of_tag = self._of_word = WordClasses(np.zeros(0, np.uint64), np.zeros(0))
+
+    def __call__(self, units: Units, tags: np.ndarray) -> np.ndarray:
+        """spaCy's number for each unit's part of speech, or 0."""
+        usual = self._of_tag(tags)
+        if not len(self._of_word.hashes):
+            return usual
+        special = self._of_word(word_hashes(units) ^ tags)
+        return np.where(special, special, usual)
+
+    def learn(self, references: Sequence[Doc]) -> None:
+        """Take in the tags that have no part of speech yet."""
+        columns = [np.zeros((3, 0), np.uint64)]
+        for docs in minibatch(references, 1000):
+            tags, parts = token_array(docs, [TAG, POS]).T
+            is_new = (tags != 0) & (parts != 0) & (self._of_tag(tags) == 0)
+            if is_new.any():
+                units = token_units(docs)
+                found = [tags[units.positions], parts[units.positions], word_hashes(units)]
+                columns.append(np.array(found)[:, is_new[units.positions]])
+        tags, parts, words = np.hstack(columns)
+        if len(tags):
+            self._of_tag = _merged(self._of_tag, *_commonest(tags, parts)[:2])
+            keys, commonest, places = _commonest(words ^ tags, parts)
+            differs = commonest != self._of_tag(tags[places])
+            self._of_word = _merged(self._of_word, keys[differs], commonest[differs])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"tags": self._of_tag.to_list(), "words": self._of_word.to_list()}
+
+    def from_dict(self, data: dict[str, Any]) -> None:
+        self._of_tag, self._of_word = WordClasses(*data["tags"]), WordClasses(*data["words"])
+
+
+def _commonest(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each distinct key, its commonest value, and a place where the two occur."""
+    _, places, counts = np.unique(keys + values, return_index=True, return_counts=True)
+    places = places[np.argsort(-counts, kind="stable")]
+    distinct, first = np.unique(keys[places], return_index=True)
+    return distinct, values[places[first]], places[first]
+
+
+def _merged(classes: WordClasses, keys: np.ndarray, values: np.ndarray) -> WordClasses:
+    return WordClasses(np.append(classes.hashes, keys), np.append(classes.numbers, values))

@@ -1,0 +1,1 @@
+"""The templates and sizes that components and `init-config` start from."""

@@ -1,0 +1,120 @@
+"""A whole training config for a pipeline."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import spacy
+from spacy.util import CONFIG_SECTION_ORDER
+from thinc.api import Config
+
+from ..pipeline.resources import JIEBA, is_used
+from ..presets import paper
+from ..presets.default import default_model
+from ..presets.task import Settings, Task
+
+COMPONENTS = ("segmenter", "tagger", "ner")
+
+# The files of a resources folder, for components on characters and on words.
+VECTORS = {True: ["characters.vec", "bigrams.vec"], False: ["words.vec", "characters.vec"]}
+CLUSTERS = {True: "characters.clusters", False: "words.clusters"}
+GAZETTEER = "gazetteer.txt"
+LEXICON = "lexicon.txt"
+
+_STEPS = 6000
+
+
+def make_config(
+    lang: str,
+    components: Sequence[str],
+    mode: str = "joint",
+    preset: str = "default",
+    resources: Path | None = None,
+) -> Config:
+    _check(lang, components, preset)
+    components = [name for name in COMPONENTS if name in components]
+    chinese, segments = lang == "zh", "segmenter" in components
+    on_characters = chinese and components == ["ner"]
+    reader = {
+        "@readers": "spacy_joint_crf.Corpus.v1",
+        "gold_tokens": not segments and not on_characters,
+    }
+    config: Settings = {
+        "nlp": {"lang": lang, "batch_size": 256},
+        "corpora": {part: {**reader, "path": f"${{paths.{part}}}"} for part in ("train", "dev")},
+        "training": _training(preset),
+        "initialize": {"components": {}},
+    }
+    if chinese:
+        fallback = "error" if segments else "characters" if on_characters else "spaces"
+        tokenizer = {"@tokenizers": "spacy_joint_crf.Tokenizer.v1", "without_segmenter": fallback}
+        config["nlp"]["tokenizer"] = tokenizer
+    nlp = spacy.blank(lang, config=config)
+    for component in components:
+        name, characters = f"joint_crf_{component}", on_characters or component == "segmenter"
+        files = _find_resources(resources, component, characters)
+        if chinese and preset == "default":
+            files["lexicon"] = [JIEBA, *files.get("lexicon", [])]
+        task = Task(component, chinese, characters, **dict.fromkeys(files, True))
+        model = paper.paper_model(task) if preset == "paper" else default_model(task)
+        options = paper.LOSS if preset == "paper" else {}
+        pipe = nlp.add_pipe(name, config={**options, "model": {**model, "mode": mode}})
+        if "tag" in pipe.attributes.names:
+            nlp.config["training"]["annotating_components"] = ["joint_crf_tagger"]
+        nlp.config["initialize"]["components"][name] = {
+            option: value for option, value in files.items() if is_used(option, pipe.model)
+        }
+    share = round(1 / len(components), 2)
+    weights = {key: w and share for key, w in nlp.config["training"]["score_weights"].items()}
+    if not chinese:
+        nlp.add_pipe("sentencizer", config={"scorer": None})
+    result = Config(nlp.config, section_order=CONFIG_SECTION_ORDER)
+    result["training"]["score_weights"] = {
+        key: weights.get(key) for key in result["training"]["score_weights"]
+    }
+    return result
+
+
+def _check(lang: str, components: Sequence[str], preset: str) -> None:
+    if not components or not set(components) <= set(COMPONENTS):
+        raise ValueError(
+            f"A pipeline is one or more of {','.join(COMPONENTS)}, not {','.join(components)!r}."
+        )
+    if "segmenter" in components and lang != "zh":
+        raise ValueError(
+            f"The segmenter is for Chinese, not {lang!r}. Leave it out of the pipeline."
+        )
+    if preset == "paper" and "ner" in components and "tagger" not in components:
+        raise ValueError("The paper's NER reads tags. Add the tagger to the pipeline.")
+
+
+def _find_resources(folder: Path | None, component: str, characters: bool) -> Settings:
+    if folder is None:
+        return {}
+
+    def present(*names: str) -> list[str]:
+        return [str(folder.resolve() / name) for name in names if (folder / name).exists()]
+
+    files = {
+        "lexicon": present(LEXICON),
+        "gazetteer": present(GAZETTEER) if component == "ner" else [],
+        "clusters": "".join(present(CLUSTERS[characters])),
+        "vectors": present(*VECTORS[characters]),
+    }
+    return {option: value for option, value in files.items() if value}
+
+
+def _training(preset: str) -> Settings:
+    training: Settings = {
+        "dropout": 0.3,
+        "max_steps": _STEPS,
+        "eval_frequency": _STEPS // 12,
+        "patience": _STEPS // 3,
+        "batcher": {"@batchers": "spacy_joint_crf.Batcher.v1", "scale": 0.28},
+        "logger": {"@loggers": "spacy.ConsoleLogger.v1", "progress_bar": True},
+        "optimizer": {"@optimizers": "Adam.v1", "learn_rate": 0.004, "use_averages": False},
+    }
+    if preset == "paper":
+        adagrad = {"learn_rate": paper.LEARN_RATE, "L2": paper.L2}
+        training["optimizer"] = {"@optimizers": "spacy_joint_crf.Adagrad.v1", **adagrad}
+        training["dropout"] = paper.DROPOUT
+    return training
