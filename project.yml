@@ -206,5 +206,5 @@ commands:
   - name: annotate-custom
     help: Print the analysis of a few sentences
     script:
-      - python -m spacy joint-crf annotate training/custom/model-best '${vars.text}'
+      - python -m spacy joint-crf annotate training/custom/model-best '${vars.text}' --format jsonl
     deps: [training/custom/model-best, "${vars.text}"]

@@ -38,9 +38,8 @@ def test_the_custom_workflow_runs_offline_on_the_sample(project):
     assert {"tag_acc", "ents_f"} <= set(scores)
 
     sentences = (ROOT / "assets" / "sentences.txt").read_text("utf-8").splitlines()
-    printed = result.stdout.splitlines()
-    spelled = {"".join(item.rpartition("/")[0] for item in line.split()) for line in printed}
-    assert set(sentences) <= spelled
+    printed = [json.loads(line) for line in result.stdout.splitlines() if line.startswith("{")]
+    assert ["".join(record["words"]) for record in printed] == sentences
 
     plugin, pipeline = sorted((project / "packages").glob("*.whl"))
     assert plugin.name.startswith("spacy_joint_crf-")

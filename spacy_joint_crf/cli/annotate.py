@@ -75,17 +75,17 @@ def annotate(
     shards = split_shards(read_lines(input_path, encoding), 1 if typed else SHARD_CHARACTERS)
     task = partial(_annotate_shard, format.value, input_path)
     results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler)
-    # On a terminal that shows the output too, the bar would be mixed into it.
-    quiet = output is None and sys.stdout.isatty()
     try:
         with (
             _open_output(output) as file,
-            tqdm(unit=" characters", unit_scale=True, disable=quiet) as progress,
+            tqdm(unit=" characters", unit_scale=True, disable=typed) as progress,
             closing(results),
         ):
             for shard, text in results:
-                file.write(text.encode())
-                file.flush()
+                # The bar and the text may share a terminal or a log.
+                with tqdm.external_write_mode():
+                    file.write(text.encode())
+                    file.flush()
                 progress.update(sum(map(len, shard.lines)))
     except (FileError, WorkerError) as error:
         typer.secho(f"Error: {error}", fg="red", err=True)
