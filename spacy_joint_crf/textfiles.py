@@ -69,7 +69,7 @@ def detect_encoding(path: str | Path) -> str:
         sample, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
     )
     if not matches:
-        cause = "the text is not valid UTF-8, UTF-16, GB18030 or Big5: name it with --encoding"
+        cause = "the text is not valid UTF-8, UTF-16, GB18030 or Big5: save it as UTF-8"
         raise FileError(path, None, cause)
     # A word or two can be valid in several encodings. Ties go to the commoner one.
     best = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, ENCODINGS.index(m.encoding)))
