@@ -4,8 +4,10 @@ import typer
 from spacy.cli import app as spacy_app
 
 from .annotate import annotate
+from .compare import compare
 from .convert import convert
 from .init_config import init_config
+from .pretrain import pretrain
 
 app = typer.Typer(
     name="joint-crf",
@@ -14,5 +16,7 @@ app = typer.Typer(
 )
 app.command()(convert)
 app.command("init-config")(init_config)
+app.command()(pretrain)
 app.command()(annotate)
+app.command()(compare)
 spacy_app.add_typer(app)

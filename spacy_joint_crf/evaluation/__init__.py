@@ -1,0 +1,1 @@
+"""Several pipelines on one test set: counts, intervals, tables and plots."""
