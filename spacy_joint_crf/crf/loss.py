@@ -84,7 +84,7 @@ def exclusion_loss(lattice: Lattice, start: int, labels: np.ndarray) -> Reductio
     )
     through = np.ones(sequence.emissions.shape, bool)
     span = np.arange(len(labels)) + start - first
-    through[span] = np.arange(through.shape[1]) == labels[:, None]
+    through[span] = np.arange(lattice.emissions.shape[1]) == labels[:, None]
     share = log_sum_exp(sequence.restricted(through)).minus(log_sum_exp(sequence))
     rest = np.maximum(-np.expm1(share.values), 1e-12)
     odds = np.exp(share.values[0]) / rest[0]

@@ -5,17 +5,14 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache
 from typing import Any
 
-import catalogue
 import numpy as np
 from spacy.strings import hash_string
 
+from .. import attributes
 from . import matches
 from .lexicon import Lexicon
 from .spelling import SPELLINGS, fill_spellings, word_hashes
 from .units import Units, string_units
-
-attributes = catalogue.create("spacy_joint_crf", "attributes", entry_points=True)
-"""Users' own attributes: functions from a unit's text to any value with a stable `str`."""
 
 _LEXICONS = ("lex", "gaz")
 _CLUSTER_BITS = {"cluster": 32, **{f"cluster{bits}": bits for bits in (4, 6, 8, 10, 12)}}
@@ -110,6 +107,7 @@ class Attributes:
             elif name == "connect":
                 out[self.rows[name]] = _connectives()(out[self.rows["word"]])
             elif name == "tag":
+                assert units.tags is not None
                 out[self.rows[name]] = units.tags
             else:
                 out[self.rows[name]] = list(map(_hashed(attributes.get(name)), units.strings()))

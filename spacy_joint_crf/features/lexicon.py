@@ -116,7 +116,7 @@ def extend(state: np.uint64, table: np.ndarray, code: int) -> np.uint64:
 
 
 @kernel
-def look_up(slots: np.ndarray, key: np.uint64) -> int:
+def look_up(slots: np.ndarray, key: np.uint64) -> np.intp:
     return np.intp(slots[locate(slots, key, VALUE_MASK)] & VALUE_MASK)
 
 

@@ -50,9 +50,9 @@ def find_gaps(text: str, codes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _kind(codes: np.ndarray, table: np.ndarray, i: int) -> int:
+def _kind(codes: np.ndarray, table: np.ndarray, i: int) -> np.intp:
     if i >= len(codes):
-        return OTHER
+        return np.intp(OTHER)
     return np.intp(table[KIND, codes[i] if codes[i] < LAST_CODE else LAST_CODE])
 
 
@@ -69,6 +69,7 @@ def _join_words_and_numbers(codes: np.ndarray, table: np.ndarray, gaps: np.ndarr
         if kind == MARK:
             found |= _HAS_MARK
             continue
+        is_apostrophe = code == _APOSTROPHE or code == _CURLY_APOSTROPHE
         if (in_word and kind <= DIGIT) or (digits > 0 and kind == DIGIT):
             gaps[i] = JOIN
         elif kind >= CONTROL:
@@ -81,9 +82,8 @@ def _join_words_and_numbers(codes: np.ndarray, table: np.ndarray, gaps: np.ndarr
                 group += 1
             if code == _DOT or code == _WIDE_DOT or (code == _COMMA and digits <= 3 == group):
                 gaps[i] = gaps[i + 1] = JOIN
-        elif in_word and _kind(codes, table, i + 1) == LETTER:
-            if code == _APOSTROPHE or code == _CURLY_APOSTROPHE:
-                gaps[i] = gaps[i + 1] = JOIN
+        elif in_word and is_apostrophe and _kind(codes, table, i + 1) == LETTER:
+            gaps[i] = gaps[i + 1] = JOIN
         if code == _AT or code == _SLASH or (code == _DOT and in_word):
             found |= _MAY_HAVE_ADDRESS
         in_word = kind == LETTER or (in_word and kind == DIGIT)

@@ -72,7 +72,7 @@ def character_units(text: str) -> tuple[Units, np.ndarray]:
     arrays = np.empty((3, len(codes) + 1), np.intp)
     n, m = _list_characters(codes, character_table(), gaps, opens, arrays)
     units = Units(text, codes, arrays[0, :n], arrays[1, :n], arrays[2, : m + 1], gaps)
-    return _cap_sequences(units), opens
+    return cap_sequences(units), opens
 
 
 @kernel
@@ -107,7 +107,7 @@ def token_units(docs: Sequence[Doc], *, text_rules: bool = False) -> Units:
         arrays[2, : m + 1],
         arrays[3, :n],
     )
-    return _cap_sequences(Units(text, codes, starts, ends, bounds, gaps, None, docs, positions))
+    return cap_sequences(Units(text, codes, starts, ends, bounds, gaps, None, docs, positions))
 
 
 def string_units(strings: Sequence[str]) -> Units:
@@ -134,7 +134,8 @@ def doc_slices(docs: Sequence[Doc]) -> Iterator[tuple[Doc, slice]]:
 
 @kernel
 def _list_tokens(tokens: np.ndarray, doc_lengths: np.ndarray, out: np.ndarray) -> tuple[int, int]:
-    n = m = t = offset = 0
+    n = m = t = 0
+    offset = np.intp(0)
     for doc_length in doc_lengths:
         opens = True
         for _ in range(doc_length):
@@ -154,15 +155,15 @@ def _list_tokens(tokens: np.ndarray, doc_lengths: np.ndarray, out: np.ndarray) -
     return n, m
 
 
-def _cap_sequences(units: Units) -> Units:
+def cap_sequences(units: Units, limit: int = MAX_SEQUENCE) -> Units:
     """Cut each overlong sequence, after punctuation if there is some near the limit."""
-    if len(units) <= MAX_SEQUENCE:
+    if len(units) <= limit:
         return units
     cuts = []
-    for s in np.flatnonzero(np.diff(units.bounds) > MAX_SEQUENCE):
+    for s in np.flatnonzero(np.diff(units.bounds) > limit):
         first, end = units.bounds[s : s + 2]
-        while end - first > MAX_SEQUENCE:
-            places = np.arange(first + MAX_SEQUENCE, first + MAX_SEQUENCE // 2, -1)
+        while end - first > limit:
+            places = np.arange(first + limit, first + limit // 2, -1)
             before = np.minimum(units.codes[units.ends[places - 1] - 1], LAST_CODE)
             merit = 2 * (character_table()[KIND, before] == PUNCTUATION)
             merit += units.starts[places] > units.ends[places - 1]

@@ -24,7 +24,7 @@ def read_vectors(path: str | Path) -> tuple[list[str], np.ndarray]:
         try:
             row = np.array(fields[-size:], np.float32)
         except ValueError:
-            row = np.zeros(0)
+            row = np.zeros(0, np.float32)
         if not 0 < len(row) == size < len(fields) or not np.isfinite(row).all():
             raise FileError(path, number, f"expected a word and {size or 'some'} numbers")
         words.append(" ".join(fields[:-size]))

@@ -13,13 +13,18 @@ from .lexicon import MAX_ENTRY_LENGTH
 _NUMBER = re.compile(r"\d+(\.\d+)?([eE][+-]?\d+)?")
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
-_TITLES = set(["word", "words", "term", "entry", "freq", "frequency", "count", "tag", "pos", "type", "label"])
-_TITLES |= set(["词", "词语", "词条", "词汇", "单词", "词频", "频率", "频次", "词性", "类型", "类别", "标签"])
-# The tags of jieba and the People's Daily, of the Chinese Treebank, and the universal ones.
-_COMMON_TAGS = {
-    *["a", "ad", "ag", "an", "b", "c", "d", "df", "dg", "e", "eng", "f", "g", "h", "i", "j", "k", "l", "m", "mg", "mq", "n", "ng", "nr", "nrfg", "nrt", "ns", "nt", "nw", "nx", "nz", "o", "p", "q", "r", "rg", "rr", "rz", "s", "t", "tg", "u", "ud", "ug", "uj", "ul", "uv", "uz", "v", "vd", "vg", "vi", "vn", "vq", "w", "x", "y", "z", "zg", "Ag", "Dg", "Ng", "Tg", "Vg", "AD", "CC", "CD", "CS", "DT", "FW", "IJ", "JJ", "LC", "NN", "NR", "NT", "OD", "PN", "PU", "VA", "VC", "VE", "VV", "NNP", "NNS", "VB", "RB"],
-    *(name for name in IDS if len(name) > 2),
-}
+_TITLE = re.compile(
+    r"((words?|term|entry|name|freq|frequency|count|tag|pos|type|label"
+    r"|词|词语|词条|词汇|单词|名称|词频|频率|频次|词性|类型|类别|标签)(\s+|$)){2,3}",
+    re.IGNORECASE,
+)
+# The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks.
+_TAG_SETS = """
+    a ad ag an b c d df dg e eng f g h i j k l m mg mq n ng nr nrfg nrt ns nt nw nx nz o p q r
+    rg rr rz s t tg u ud ug uj ul uv uz v vd vg vi vn vq w x y z zg Ag Dg Ng Tg Vg
+    AD CC CS DT FW IJ JJ LC NN NR NT OD PN PU VA VC VE VV NNP NNS VB RB
+"""
+_COMMON_TAGS = {*_TAG_SETS.split(), *(universal for universal in IDS if len(universal) > 2)}
 
 
 class Listed(NamedTuple):
@@ -38,13 +43,14 @@ def read_word_list(path: str | Path, tags: Collection[str] = ()) -> Iterator[Lis
     spellings = {tag.lower(): tag for tag in tags} | {tag: tag for tag in tags}
     is_first = True
     for number, line in enumerate(read_lines(path), 1):
-        if not (line := line.strip()):
+        has_tabs, line = "\t" in line.lstrip(), line.strip()
+        if not line:
             continue
         if is_first:
-            is_first, fields = False, line.lower().split()
-            if len(fields) > 1 and _TITLES.issuperset(fields):
+            is_first = False
+            if _TITLE.fullmatch(line):
                 continue
-        word, *fields = _split_tabs(line) if "\t" in line else _split_spaces(line, spellings)
+        word, *fields = _split_tabs(line) if has_tabs else _split_spaces(line, spellings)
         numbers = [field for field in fields if _NUMBER.fullmatch(field)]
         names = [field for field in fields if field not in numbers]
         if len(numbers) > 1 or len(names) > 1:

@@ -35,7 +35,7 @@ def build_bilstm_v1(
     width: the size of the output, half for each direction.
     depth: the number of layers.
     window: how many neighbours on each side join a unit's input.
-    characters: another BiLSTM.v1, which reads each unit's characters. Its maximum is one more input.
+    characters: another BiLSTM.v1, which reads each unit's characters. Its maximum joins the input.
     learn_rate, rarity, prune: for the embeddings, as in ChainCRF.v1.
     """
     if not inputs or not all(inputs):

@@ -155,7 +155,7 @@ class _Learner:
 
     def step(self) -> None:
         for keys, rows, origins, d_rows in self.pending:
-            self._reserve(self.count + np.count_nonzero(rows == 0))
+            self._reserve(self.count + int(np.count_nonzero(rows == 0)))
             wanted = np.abs(d_rows).max(1) > self.learning.threshold
             self.count = _admit(self.slots, self.origins, self.count, keys, rows, origins, wanted)
         size = sum(rows.size for _, rows, _, _ in self.pending)

@@ -1,6 +1,7 @@
 """What gold data says about word boundaries."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 import regex
@@ -47,7 +48,7 @@ def check_spacing(examples: Iterable[Example]) -> None:
     spaced = total = 0
     for example in examples:
         words = [token.text for token in example.reference]
-        pairs = [(a[-1], b[0]) for a, b in zip(words, words[1:], strict=False)]
+        pairs = [(a[-1], b[0]) for a, b in pairwise(words)]
         pairs = [pair for pair in pairs if all(map(_HAN.match, pair))]
         text = example.predicted.text
         spaced += sum(f"{a} {b}" in text for a, b in pairs)

@@ -114,6 +114,9 @@ class EntityRecognizer(ChainPipe):
     def set_annotations(self, docs: Iterable[Doc], analysis: Analysis) -> None:
         docs, (units, path, probabilities) = list(docs), analysis
         table = token_array(docs, [ENT_IOB, ENT_TYPE])
+        if table[:, 1].any():  # As in spaCy, the types of preset entities become labels.
+            for kind in np.unique(table[table[:, 1] != 0, 1]).tolist():
+                self.add_label(docs[0].vocab.strings[kind])
         _mark_entities(path, units.positions, self.scheme.opens, self._types, table)
         for doc, rows in doc_slices(docs):
             doc.from_array([ENT_IOB, ENT_TYPE], table[rows])
@@ -127,7 +130,7 @@ class EntityRecognizer(ChainPipe):
                         confidence.set_span_probability(doc, *offsets, entity.label_, value)
 
     def _find_labels(self, examples: Sequence[Example]) -> set[str]:
-        labels = set()
+        labels: set[str] = set()
         for doc in (example.reference for example in examples):
             labels.update(doc.vocab.strings[kind] for kind in set(doc.to_array(ENT_TYPE).tolist()))
         for label in labels:

@@ -44,8 +44,8 @@ def load_resources(
                 f"template that reads {_PREFIXES[option]}..." if option in _PREFIXES else "BiLSTM"
             )
             raise ValueError(
-                f"[initialize] gives a component {option} = {value!r}, but its model has no {lack}. "
-                f"Add one, or remove {option}."
+                f"[initialize] gives a component {option} = {value!r}, but its model has no "
+                f"{lack}. Add one, or remove {option}."
             )
     for name, paths in [("lex", lexicon), ("gaz", gazetteer)]:
         attributes.lexicons[name] = Lexicon(

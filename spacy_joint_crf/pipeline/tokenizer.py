@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from spacy.language import Language
@@ -26,7 +26,13 @@ def create_tokenizer(without_segmenter: Fallback = "characters") -> Callable[[La
 
 class Tokenizer(DummyTokenizer):
     def __init__(self, nlp: Language, without_segmenter: Fallback = "characters") -> None:
-        self.__setstate__({"_nlp": nlp, "vocab": nlp.vocab, "_fallback": without_segmenter})
+        if without_segmenter not in get_args(Fallback):
+            choices = ", ".join(get_args(Fallback))
+            raise ValueError(f"without_segmenter is one of {choices}, not {without_segmenter!r}.")
+        self.vocab = nlp.vocab
+        self._nlp = nlp
+        self._fallback = without_segmenter
+        live_tokenizers.add(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

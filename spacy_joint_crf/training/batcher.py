@@ -1,6 +1,6 @@
 """Batches whose size follows the corpus's, so that one number of steps suits every corpus."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from spacy.training import Example
@@ -9,12 +9,12 @@ from spacy.training.batchers import minibatch_by_words
 _GROWTH = 0.65
 
 
-def create_batcher(scale: float = 0.28) -> Callable[[Iterable[Example]], Iterator[list[Example]]]:
+def create_batcher(scale: float = 0.28) -> Callable[[Iterable[Example]], Iterable[list[Example]]]:
     """A batch has about scale * tokens ** 0.65 of the corpus's tokens."""
     return partial(_batches, scale=scale)
 
 
-def _batches(examples: Iterable[Example], scale: float) -> Iterator[list[Example]]:
+def _batches(examples: Iterable[Example], scale: float) -> Iterable[list[Example]]:
     # A streamed corpus does not tell its size, and is taken to be large.
     tokens = sum(map(_length, examples)) if isinstance(examples, list) else 10**6
     size = max(round(scale * tokens**_GROWTH), 1)

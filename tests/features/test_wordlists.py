@@ -1,0 +1,65 @@
+import pytest
+
+from spacy_joint_crf.features.vectors import read_clusters, read_vectors
+from spacy_joint_crf.features.wordlists import read_word_list
+from spacy_joint_crf.textfiles import FileError
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, encoding="utf8"):
+        (tmp_path / "list.txt").write_bytes(text.encode(encoding))
+        return tmp_path / "list.txt"
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("line", "entry"),
+    [
+        ("Open Lab平台 300 nz", ("Open Lab平台", 300, "nz")),
+        ("云盘柜 25", ("云盘柜", 25, "")),
+        ("智慧灯杆 n", ("智慧灯杆", 1, "n")),
+        ("智慧灯杆\u3000 NN ", ("智慧灯杆", 1, "NN")),
+        ("智慧灯杆 n 25", ("智慧灯杆", 25, "n")),
+        ("智慧灯杆 device", ("智慧灯杆", 1, "device")),
+        ("共享雨伞", ("共享雨伞", 1, "")),
+        ("Nova Pad", ("Nova Pad", 1, "")),
+        ("hot dog", ("hot dog", 1, "")),
+        ("维生素 C", ("维生素 C", 1, "")),
+        ("Nova 12 Pro", ("Nova 12 Pro", 1, "")),
+        ("Nova 12\tnz", ("Nova 12", 1, "nz")),
+        ("Nova 12\t", ("Nova 12", 1, "")),
+        ("New York loc", ("New York", 1, "LOC")),
+    ],
+)
+def test_lines(write, line, entry):
+    assert list(read_word_list(write(line), ["LOC"])) == [entry]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+def test_files_as_people_save_them(write, encoding):
+    path = write("词语 词频\r\n防晒袖 500\r\n\r\n删掉的词 0\r\n冰丝帽 500\r\n", encoding)
+    assert [entry.word for entry in read_word_list(path)] == ["防晒袖", "冰丝帽"]
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (read_word_list, "好\n坏\t1\t2\n"),
+        (read_word_list, "好\n" + "长" * 300),
+        (read_vectors, "a 1 2\nb 1\n"),
+        (read_vectors, "a 1 2\nb 1 nan\n"),
+        (read_clusters, "01\ta\t3\nb\t2\n"),
+    ],
+)
+def test_a_bad_line_is_named(write, read, text):
+    with pytest.raises(FileError, match=r"list\.txt, line 2"):
+        list(read(write(text)))
+
+
+def test_vectors_and_clusters(write):
+    words, vectors = read_vectors(write("2 2\r\n茶 1 -2.5 \r\nNew York 0 1e-1\r\n"))
+    assert words == ["茶", "New York"]
+    assert vectors.ravel().tolist() == pytest.approx([1, -2.5, 0, 0.1])
+    assert read_clusters(write("01\t茶\t3\n1 水 9\n")) == {"水": "1", "茶": "01"}

@@ -1,0 +1,93 @@
+import pytest
+import spacy
+from spacy.matcher import PhraseMatcher
+from spacy.tokens import Doc, Span
+from spacy.training import Example
+
+from spacy_joint_crf.gold import UNSEGMENTED
+
+
+def gold(nlp, words, **annotations):
+    doc = Doc(nlp.vocab, words, [False] * len(words), **annotations)
+    return Example(nlp.make_doc(doc.text), doc)
+
+
+@pytest.fixture
+def nlp(blank):
+    nlp = blank()
+    nlp.add_pipe("joint_crf_segmenter")
+    return nlp
+
+
+def test_update_passes_the_gold_words_on(nlp):
+    examples = [
+        gold(nlp, ["春天", "来", "了", "。", "下雨", "\n", "了"]),
+        gold(nlp, ["明天", "见"]),
+    ]
+    nlp.initialize(lambda: examples)
+    nlp.get_pipe("joint_crf_segmenter").update(examples)
+    for example in examples:
+        assert [t.text for t in example.predicted] == [t.text for t in example.reference]
+    assert [s.text for s in examples[0].predicted.sents] == ["春天来了。", "下雨\n", "了"]
+
+
+def test_a_standard_that_disagrees_with_a_rule_still_trains(nlp, train):
+    train(nlp, [gold(nlp, ["增长", "8.6", "%", "左右"])])
+    assert [t.text for t in nlp("增长8.6%左右")] == ["增长", "8.6%", "左右"]
+
+
+def test_unsegmented_text_teaches_entity_edges_but_not_characters(chinese):
+    text, segmenter = "王小明今天去北京开会。", chinese.get_pipe("joint_crf_segmenter")
+    examples = [gold(chinese, list(text)), gold(chinese, list("他住在星澜湾里"))]
+    examples[1].reference.ents = [Span(examples[1].reference, 3, 6, "LOC")]
+    for example in examples:
+        example.reference.spans[UNSEGMENTED] = [example.reference[:]]
+    before = segmenter.cut(text)
+    assert segmenter.update(examples[:1]) == {segmenter.name: 0.0}
+    for _ in range(20):
+        chinese.update(examples)
+    assert segmenter.cut(text) == before
+    assert [e.text for e in chinese("他住在星澜湾里").ents] == ["星澜湾"]
+    assert chinese.evaluate(examples)["token_f"] is None
+
+
+def test_spaces_that_give_the_words_away_are_refused(nlp, sample):
+    spaced = [Doc(nlp.vocab, [t.text for t in example.reference]) for example in sample(nlp)]
+    examples = [Example(nlp.make_doc(doc.text), doc) for doc in spaced]
+    with pytest.raises(ValueError, match="joint-crf convert"):
+        nlp.initialize(lambda: examples)
+
+
+def test_gold_preproc_is_refused(nlp, train):
+    nlp.config["corpora"]["dev"]["gold_preproc"] = True
+    with pytest.raises(ValueError, match="gold_preproc"):
+        train(nlp)
+
+
+def test_another_tokenizer_fails_loudly(shared_chinese):
+    with pytest.raises(ValueError, match=r"spacy_joint_crf\.Tokenizer\.v1"):
+        spacy.blank("zh").add_pipe("joint_crf_segmenter")
+    nlp = spacy.blank("zh")
+    nlp.add_pipe("joint_crf_segmenter", source=shared_chinese)
+    with pytest.raises(ValueError, match=r"spacy_joint_crf\.Tokenizer\.v1"):
+        nlp("今天下雨")
+
+
+def test_a_sourced_or_disabled_segmenter_serves_the_tokenizer(blank, shared_chinese):
+    nlp, text = blank(), "王小明今天去北京开会。"
+    nlp.add_pipe("joint_crf_segmenter", source=shared_chinese)
+    assert [t.text for t in nlp(text)][2:5] == ["今天", "去", "北京"]
+    matcher = PhraseMatcher(nlp.vocab)
+    with nlp.select_pipes(disable="joint_crf_segmenter"):
+        matcher.add("place", [nlp("北京")])
+    assert [span.text for span in matcher(nlp(text), as_spans=True)] == ["北京"]
+
+
+@pytest.mark.parametrize(
+    ("fallback", "expected"),
+    [("characters", ["今", "天", "下", "雨"]), ("spaces", ["今天", "下雨"])],
+)
+def test_the_tokenizer_without_a_segmenter(fallback, expected):
+    tokenizer = {"@tokenizers": "spacy_joint_crf.Tokenizer.v1", "without_segmenter": fallback}
+    nlp = spacy.blank("zh", config={"nlp": {"tokenizer": tokenizer}})
+    assert [t.text for t in nlp("今天 下雨")] == expected
