@@ -27,7 +27,7 @@ def init_config(
         Option(
             "--pipeline",
             "-p",
-            help="Some of segmenter,tagger,ner. For Chinese, ner alone labels characters.",
+            help="Some of segmenter,tagger,ner,parser. For Chinese, ner alone labels characters.",
             show_default="segmenter,tagger,ner for Chinese, else tagger,ner",
         ),
     ] = None,

@@ -62,14 +62,7 @@ def build_chain_crf_v1(
 
     The output is the lattice of the sum, followed in training by each scorer's own.
     """
-    if mode not in get_args(Mode):
-        raise ValueError(f"The mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
-    if mode != "discrete" and tok2vec is None:
-        raise ValueError(f'The mode "{mode}" needs a tok2vec. Add one, or set mode = "discrete".')
-    if mode != "neural" and not node_templates:
-        raise ValueError(
-            f'The mode "{mode}" needs node_templates. Add some, or set mode = "neural".'
-        )
+    check_mode(mode, tok2vec, node_templates=node_templates)
     if not 0 <= solo <= 1:
         raise ValueError(f"solo is a share from 0 to 1, not {solo}.")
     nodes = [] if mode == "neural" else node_templates
@@ -99,6 +92,17 @@ def build_chain_crf_v1(
     )
 
 
+def check_mode(mode: Mode, tok2vec: Model | None, **templates: list[str]) -> None:
+    """Raise an error unless the mode has its scorers. `templates` are the options it needs."""
+    if mode not in get_args(Mode):
+        raise ValueError(f"The mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
+    if mode != "discrete" and tok2vec is None:
+        raise ValueError(f'The mode "{mode}" needs a tok2vec. Add one, or set mode = "discrete".')
+    for option, given in templates.items():
+        if mode != "neural" and not given:
+            raise ValueError(f'The mode "{mode}" needs {option}. Add some, or set mode = "neural".')
+
+
 def chain_crf_init(model: Model, X: Any = None, Y: None = None) -> None:
     """Forget what was learned. X is a few `Doc`s, for a Tok2Vec."""
     nodes, edges, *outputs = model.shims
@@ -116,16 +120,18 @@ def resize_output(model: Model, n_labels: int) -> Model:
     old, new = nodes.width, padded(max(n_labels, 1))
     model.set_dim("nO", n_labels, force=True)
     if new != old:
-        nodes.reshape(lambda rows: _fit(rows, len(rows), new))
+        nodes.reshape(lambda rows: fit_shape(rows, len(rows), new))
         edges.reshape(
-            lambda rows: _fit(rows.reshape(-1, old, old), len(rows), new, new).reshape(-1, new**2)
+            lambda rows: fit_shape(rows.reshape(-1, old, old), len(rows), new, new).reshape(
+                -1, new**2
+            )
         )
         for output in outputs:
-            output.weights = {k: _fit(w, new, *w.shape[1:]) for k, w in output.weights.items()}
+            output.weights = {k: fit_shape(w, new, *w.shape[1:]) for k, w in output.weights.items()}
     return model
 
 
-def _fit(array: np.ndarray, *shape: int) -> np.ndarray:
+def fit_shape(array: np.ndarray, *shape: int) -> np.ndarray:
     kept = array[tuple(map(slice, shape))]
     return np.pad(kept, [(0, n - size) for n, size in zip(shape, kept.shape, strict=True)])
 

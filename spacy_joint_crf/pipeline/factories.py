@@ -11,6 +11,7 @@ from ..presets.default import default_model
 from ..presets.task import Task
 from .confidence import register_extensions
 from .ner import EntityRecognizer
+from .parser import Parser
 from .segmenter import NEEDS_TOKENIZER, Segmenter
 from .tagger import Tagger
 from .tokenizer import Tokenizer
@@ -102,3 +103,27 @@ def make_ner(
         text_rules=nlp.lang == "zh",
         **options,
     )
+
+
+@_factory(
+    "parser",
+    {"margin": 1.0, "max_length": 160, "confidence": False, **_scorer("TreeScorer")},
+    assigns=["token.dep", "token.head", "token.is_sent_start", "doc.sents"],
+    default_score_weights={
+        "dep_uas": 0.0,
+        "dep_las": 1.0,
+        "dep_las_per_type": None,
+        **dict.fromkeys(["sents_p", "sents_r", "sents_f"]),
+    },
+)
+def make_parser(
+    nlp: Language,
+    name: str,
+    model: Model,
+    margin: float,
+    max_length: int,
+    confidence: bool,
+    scorer: Callable | None,
+) -> Parser:
+    options = {"margin": margin, "confidence": confidence, "scorer": scorer}
+    return Parser(nlp.vocab, model, name, max_length=max_length, **options)

@@ -86,7 +86,7 @@ def is_among(items: Items, others: Items) -> np.ndarray:
     return np.all([a == b[places] for a, b in zip(items, others, strict=True)], axis=0)
 
 
-def _count(right: np.ndarray, n_gold: int) -> PRFScore:
+def count_hits(right: np.ndarray, n_gold: int) -> PRFScore:
     hits = int(right.sum())
     return PRFScore(tp=hits, fp=len(right) - hits, fn=n_gold - hits)
 
@@ -95,17 +95,17 @@ def _count_words(alignments: Iterable[Alignment], attribute: int | None) -> PRFS
     score = PRFScore()
     for alignment in alignments:
         predicted, gold = word_items(alignment, attribute)
-        score += _count(is_among(predicted, gold), len(gold[0]))
+        score += count_hits(is_among(predicted, gold), len(gold[0]))
     return score
 
 
-def _figures(prefix: str, score: PRFScore) -> dict[str, Any]:
+def prf_figures(prefix: str, score: PRFScore) -> dict[str, Any]:
     return {f"{prefix}_{k}": v if len(score) else None for k, v in score.to_dict().items()}
 
 
 def score_words(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
     """Word precision, recall and F1, as the SIGHAN bakeoffs define them."""
-    figures = _figures("token", _count_words(align_examples(examples), None))
+    figures = prf_figures("token", _count_words(align_examples(examples), None))
     return {"token_acc": figures["token_p"], **figures}
 
 
@@ -124,9 +124,11 @@ def score_entities(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]
         docs = (*alignment.predicted.units.docs, *alignment.gold.units.docs)
         for kind in {*predicted[2].tolist(), *gold[2].tolist()}:
             name = next(doc.vocab.strings[kind] for doc in docs if kind in doc.vocab.strings)
-            by_type[name] += _count(right[predicted[2] == kind], int((gold[2] == kind).sum()))
+            by_type[name] += count_hits(right[predicted[2] == kind], int((gold[2] == kind).sum()))
     per_type = {name: by_type[name].to_dict() for name in sorted(by_type)}
-    return _figures("ents", sum(by_type.values(), PRFScore())) | {"ents_per_type": per_type or None}
+    return prf_figures("ents", sum(by_type.values(), PRFScore())) | {
+        "ents_per_type": per_type or None
+    }
 
 
 def make_tag_scorer() -> Callable[..., dict[str, Any]]:

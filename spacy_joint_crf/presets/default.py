@@ -1,5 +1,6 @@
 """One default model for each task, language and unit, tuned on development sets."""
 
+from .parser import parser_model
 from .task import Settings, Task, around, bilstm, chain_crf, numbered
 
 _CHARACTERS = [
@@ -36,6 +37,8 @@ _CLUSTERS = [*around("cluster", -1, 1), "cluster6[0]", *around("cluster6", -1, 1
 def default_model(task: Task) -> Settings:
     if task.component == "segmenter":
         return _segmenter(task)
+    if task.component == "parser":
+        return parser_model(task)
     nodes, inputs = _on_characters(task) if task.characters else _on_words(task)
     if task.gazetteer:
         nodes, inputs = nodes + _GAZETTEER, inputs + _GAZETTEER

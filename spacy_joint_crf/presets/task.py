@@ -11,6 +11,7 @@ class Task:
     component: str  # segmenter, tagger, ner or parser
     chinese: bool
     characters: bool = False  # the tokens are single characters
+    tagged: bool = True  # a tagger comes first, so the parser may read tags
     # The outside knowledge that the model will be given:
     lexicon: bool = False
     gazetteer: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import spacy
 from spacy.util import CONFIG_SECTION_ORDER
@@ -12,7 +13,7 @@ from ..presets import paper
 from ..presets.default import default_model
 from ..presets.task import Settings, Task
 
-COMPONENTS = ("segmenter", "tagger", "ner")
+COMPONENTS = ("segmenter", "tagger", "ner", "parser")
 
 # The files of a resources folder, for components on characters and on words.
 VECTORS = {True: ["characters.vec", "bigrams.vec"], False: ["words.vec", "characters.vec"]}
@@ -54,10 +55,12 @@ def make_config(
         files = _find_resources(resources, component, characters)
         if chinese and preset == "default":
             files["lexicon"] = [JIEBA, *files.get("lexicon", [])]
-        task = Task(component, chinese, characters, **dict.fromkeys(files, True))
+        task = Task(
+            component, chinese, characters, "tagger" in components, **dict.fromkeys(files, True)
+        )
         model = paper.paper_model(task) if preset == "paper" else default_model(task)
         options = paper.LOSS if preset == "paper" else {}
-        pipe = nlp.add_pipe(name, config={**options, "model": {**model, "mode": mode}})
+        pipe: Any = nlp.add_pipe(name, config={**options, "model": {**model, "mode": mode}})
         if "tag" in pipe.attributes.names:
             nlp.config["training"]["annotating_components"] = ["joint_crf_tagger"]
         nlp.config["initialize"]["components"][name] = {
@@ -65,7 +68,7 @@ def make_config(
         }
     share = round(1 / len(components), 2)
     weights = {key: w and share for key, w in nlp.config["training"]["score_weights"].items()}
-    if not chinese:
+    if not chinese and "parser" not in components:
         nlp.add_pipe("sentencizer", config={"scorer": None})
     result = Config(nlp.config, section_order=CONFIG_SECTION_ORDER)
     result["training"]["score_weights"] = {
@@ -83,6 +86,8 @@ def _check(lang: str, components: Sequence[str], preset: str) -> None:
         raise ValueError(
             f"The segmenter is for Chinese, not {lang!r}. Leave it out of the pipeline."
         )
+    if preset == "paper" and "parser" in components:
+        raise ValueError("The paper has no parser. Leave it out, or use the default preset.")
     if preset == "paper" and "ner" in components and "tagger" not in components:
         raise ValueError("The paper's NER reads tags. Add the tagger to the pipeline.")
 
