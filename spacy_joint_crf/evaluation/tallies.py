@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from spacy.attrs import DEP, ENT_IOB, HEAD, POS, TAG
+from spacy.attrs import DEP, ENT_IOB, POS, TAG
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
+from ..crf.tree import UNKNOWN
 from ..features.units import token_units
 from ..pipeline.alignment import Alignment, Side
+from ..pipeline.parser_gold import gold_heads, own_heads
 from ..pipeline.scorers import Items, align_examples, entity_items, is_among, word_items
 
 # The attribute that a pipeline must set to be scored on each layer.
@@ -97,7 +99,9 @@ def _judge(alignment: Alignment, layer: str) -> tuple[Items, Items, np.ndarray]:
     )
     right = is_among(predicted, gold)
     if attribute == DEP:
-        right &= is_among(_arcs(alignment.predicted, predicted), _arcs(alignment.gold, gold))
+        heads = own_heads(alignment.predicted)
+        attached = (heads == gold_heads(alignment)) & (heads != UNKNOWN)
+        right &= attached[alignment.predicted.find(*predicted[:2])[0]]
     return predicted, gold, right
 
 
@@ -109,18 +113,6 @@ def _names(side: Side, labels: np.ndarray, layer: str) -> np.ndarray:
     names = [strings[label] or "(none)" for label in distinct.tolist()]
     # Treebanks write "root" where spaCy writes "ROOT".
     return np.array([name.lower() if layer == "las" else name for name in names], str)[which]
-
-
-def _arcs(side: Side, words: Items) -> Items:
-    """The words, each labelled with one number for the span of its head."""
-    starts, ends, _ = words
-    positions = side.units.positions
-    assert positions is not None
-    tokens = positions + side.column(HEAD).astype(np.int64)
-    heads = positions[:-1].searchsorted(tokens)
-    spans = side.starts[heads] * (len(side.text) + 1) + side.ends[heads]
-    spans[positions[heads] != tokens] = -1  # The head is whitespace.
-    return starts, ends, spans[side.find(starts, ends)[0]]
 
 
 def _texts(side: Side, starts: np.ndarray, ends: np.ndarray) -> Iterator[str]:
