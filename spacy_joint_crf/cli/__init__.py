@@ -6,6 +6,7 @@ from spacy.cli import app as spacy_app
 from .annotate import annotate
 from .compare import compare
 from .convert import convert
+from .explain import explain
 from .init_config import init_config
 from .pretrain import pretrain
 
@@ -19,4 +20,5 @@ app.command("init-config")(init_config)
 app.command()(pretrain)
 app.command()(annotate)
 app.command()(compare)
+app.command()(explain)
 spacy_app.add_typer(app)

@@ -1,7 +1,8 @@
 """`spacy joint-crf annotate`: raw text through a pipeline, as a stream."""
 
+import heapq
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from enum import StrEnum
 from functools import partial
@@ -35,8 +36,27 @@ def annotate(
         ),
     ] = "-",
     format: Annotated[
-        Format, Option("--format", "-f", case_sensitive=False, help="What to write.")
-    ] = Format.tagged,
+        Format | None,
+        Option(
+            "--format",
+            "-f",
+            case_sensitive=False,
+            help="What to write.",
+            show_default="tagged, or jsonl with --confidence or --rank",
+        ),
+    ] = None,
+    confidence: Annotated[
+        bool, Option("--confidence", help="Add probabilities, in jsonl or conllu.")
+    ] = False,
+    rank: Annotated[
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help="Write only the N sentences most worth labelling, for doccano or Prodigy: those "
+            "of which NER, or else the last of the segmenter and tagger, is least sure.",
+        ),
+    ] = None,
     output: Annotated[
         Path | None,
         Option(
@@ -70,10 +90,16 @@ def annotate(
         raise BadParameter("give --workers or --scheduler: a cluster has its own workers")
     if output and output.resolve() == Path(input_path).resolve():
         raise BadParameter(f"{output} is the input", param_hint="--output")
+    formats = [Format.jsonl] if rank else [Format.jsonl, Format.conllu] if confidence else []
+    if formats and format and format not in formats:
+        option = "--rank" if rank else "--confidence"
+        raise BadParameter(f"{option} writes {' or '.join(formats)}", param_hint="--format")
+    format = format or (Format.jsonl if formats else Format.tagged)
     # Someone who types expects an answer to each line.
     typed = input_path == STDIN and sys.stdin.isatty()
     shards = split_shards(read_lines(input_path, encoding), 1 if typed else SHARD_CHARACTERS)
-    task = partial(_annotate_shard, format.value, input_path)
+    task = partial(_annotate_shard, format.value, input_path, confidence, rank)
+    ranked: dict[str, float] = {}
     results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler)
     try:
         with (
@@ -81,26 +107,61 @@ def annotate(
             tqdm(unit=" characters", unit_scale=True, disable=typed) as progress,
             closing(results),
         ):
-            for shard, text in results:
+
+            def write(records: Iterable[str]) -> None:
                 # The bar and the text may share a terminal or a log.
                 with tqdm.external_write_mode():
-                    file.write(text.encode())
+                    file.write("".join(records).encode())
                     file.flush()
+
+            for shard, records in results:
+                if rank:
+                    ranked = _least_sure(ranked | dict(records), rank)
+                else:
+                    write(record for record, _ in records)
                 progress.update(sum(map(len, shard.lines)))
+            write(ranked)
     except (FileError, WorkerError) as error:
         typer.secho(f"Error: {error}", fg="red", err=True)
         raise typer.Exit(1) from error
 
 
-def _annotate_shard(format: str, path: str, nlp: Language, shard: "Shard") -> str:
-    from ..corpus.writers import WRITERS
+def _least_sure(uncertainties: dict[str, float], n: int) -> dict[str, float]:
+    return dict(heapq.nlargest(n, uncertainties.items(), key=lambda item: item[1]))
+
+
+def _annotate_shard(
+    format: str, path: str, confidence: bool, rank: int | None, nlp: Language, shard: "Shard"
+) -> list[tuple[str, float]]:
+    """The text to write for each line, or with `rank` for each sentence, and its uncertainty."""
+    from ..corpus.writers import WRITERS, write_task
+    from ..pipeline.base import JointPipe
+    from ..pipeline.chain import ChainPipe
+    from ..pipeline.ner import EntityRecognizer
+    from ..shards import WorkerError
     from ..textfiles import FileError
 
     for number, line in enumerate(shard.lines, shard.first):
         if len(line) > nlp.max_length:
             cause = f"{len(line):,} characters are over the limit of {nlp.max_length:,} to a line"
             raise FileError(path, number, cause)
-    return "".join(map(WRITERS[format], nlp.pipe(shard.lines)))
+    pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ChainPipe if rank else JointPipe)]
+    if (confidence or rank) and not pipes:
+        raise WorkerError("this pipeline has no joint CRF component to give probabilities")
+    for pipe in pipes:
+        pipe.confidence |= confidence
+    docs = nlp.pipe(shard.lines)
+    if not rank:
+        return [(WRITERS[format](doc), 0.0) for doc in docs]
+    sentences = [
+        sentence.as_doc(copy_user_data=True)
+        for doc in docs
+        for sentence in (doc.sents if doc.has_annotation("SENT_START") else [doc[:]])
+        if sentence.text.strip()
+    ]
+    judge = max(reversed(pipes), key=lambda pipe: isinstance(pipe, EntityRecognizer))
+    values = judge.uncertainty(sentences).tolist()
+    return [(write_task(doc, value), value) for doc, value in zip(sentences, values, strict=True)]
 
 
 @contextmanager

@@ -41,17 +41,32 @@ def init_config(
         Path | None,
         Option(exists=True, file_okay=False, help="A folder of vectors, clusters or word lists."),
     ] = None,
+    base: Annotated[
+        str | None,
+        Option(
+            metavar="PIPELINE",
+            help="Go on from this trained pipeline, with its language and models. Components "
+            "that --pipeline leaves out stay as they are. Train with --paths.mix to mix in old data.",
+        ),
+    ] = None,
     force: Annotated[bool, Option("--force", "-F", help="Overwrite a file that differs.")] = False,
 ) -> None:
     """Write a config for `spacy train`, which then needs only --paths.train and --paths.dev."""
+    from ..training.adaptation import adapt_config
     from ..training.config import make_config
 
-    if pipeline is None:
-        pipeline = "segmenter,tagger,ner" if lang == "zh" else "tagger,ner"
-    components = [name.removeprefix("joint_crf_") for name in pipeline.replace(",", " ").split()]
+    names = None if pipeline is None else pipeline.lower().replace(",", " ").split()
+    components = names and [name.removeprefix("joint_crf_") for name in names]
+    if base and (mode, preset) != (Mode.joint, Preset.default):
+        raise BadParameter("--base keeps that pipeline's models: leave out --mode and --preset")
     try:
-        config = make_config(lang, components, mode.value, preset.value, resources)
-    except (ValueError, ImportError) as error:
+        if base:
+            config = adapt_config(base, components, resources)
+        else:
+            usual = ["segmenter", "tagger", "ner"] if lang == "zh" else ["tagger", "ner"]
+            components = usual if components is None else components
+            config = make_config(lang, components, mode.value, preset.value, resources)
+    except (ValueError, ImportError, OSError) as error:
         raise BadParameter(str(error)) from error
     data = f"{config.to_str(interpolate=False)}\n".encode()
     if output.exists() and not force and (output.is_dir() or output.read_bytes() != data):

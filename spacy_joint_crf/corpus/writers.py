@@ -37,12 +37,15 @@ def write_conllu(doc: Doc) -> str:
     starts = [*(word.idx for word in words), len(text)]
     gaps = {end: text[end:start] for end, start in zip(ends, starts, strict=True)}
 
+    entities = {span.start: span for span in doc.ents}
+
     lines = ["# newpar"] if words else []
     for sentence in _sentences(doc):
         lines.append(f"# text = {_field(text[sentence[0].idx : _end(sentence[-1])])}")
         numbers = {word.i: number for number, word in enumerate(sentence, 1)}
         for word in sentence:
             misc = [f"NE={_entity_label(word)}"] if has_entities else []
+            misc.extend(f"{key}={p:.4f}" for key, p in _probabilities(word, entities).items())
             misc.extend(_spacing(gaps[0] if word.i == words[0].i else "", gaps[_end(word)]))
             fields = [word.text, word.lemma_, word.pos_, word.tag_, str(word.morph)]
             fields += [*_arc(word, numbers), "", "|".join(misc)]
@@ -60,6 +63,23 @@ def write_jsonl(doc: Doc) -> str:
         record["pos"] = [word.pos_ for word in words]
     if doc.has_annotation("ENT_IOB"):
         record["spans"] = [_mention(span) for span in doc.ents]
+    for key, name in (("word_probs", "crf_word_prob"), ("tag_probs", "crf_tag_prob")):
+        if doc.user_data and words and words[0]._.get(name) is not None:
+            record[key] = [round(word._.get(name), 4) for word in words]
+    return json.dumps(record, ensure_ascii=False) + "\n"
+
+
+def write_task(doc: Doc, uncertainty: float) -> str:
+    """A text for a person to correct: Prodigy reads its "spans", and doccano its "labels".
+
+    It has no words, which would come back from either tool looking like gold.
+    """
+    record = {
+        "text": doc.text,
+        "spans": [_mention(span) for span in doc.ents],
+        "labels": [[span.start_char, span.end_char, span.label_] for span in doc.ents],
+        "meta": {"uncertainty": round(uncertainty, 6)},
+    }
     return json.dumps(record, ensure_ascii=False) + "\n"
 
 
@@ -95,7 +115,24 @@ def _entity_label(word: Token) -> str:
 
 
 def _mention(span: Span) -> dict[str, Any]:
-    return {"start": span.start_char, "end": span.end_char, "label": span.label_, "text": span.text}
+    fields = {"start": span.start_char, "end": span.end_char, "label": span.label_}
+    probability = span._.crf_prob if span.doc.user_data else None
+    return {**fields, "text": span.text} | (
+        {} if probability is None else {"prob": round(probability, 4)}
+    )
+
+
+def _probabilities(word: Token, entities: dict[int, Span]) -> dict[str, float]:
+    """What was set with `confidence = true`. An entity's stands at its first word."""
+    if not word.doc.user_data:
+        return {}
+    values = {
+        "WordProb": word._.crf_word_prob,
+        "TagProb": word._.crf_tag_prob,
+        "HeadProb": word._.crf_head_prob,
+        "NEProb": entities[word.i]._.crf_prob if word.i in entities else None,
+    }
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _arc(word: Token, numbers: dict[int, int]) -> tuple[str, str]:

@@ -6,6 +6,8 @@ A forbidden label or transition scores minus infinity.
 """
 
 import math
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -40,12 +42,49 @@ class Lattice(NamedTuple):
         scale = np.float32(1 / temperature)
         return self._replace(emissions=self.emissions * scale, transitions=self.transitions * scale)
 
+    def sequence_at(self, position: int) -> tuple["Lattice", slice]:
+        """The lattice of the sequence that holds a position, and where that sequence lies."""
+        s = self.bounds.searchsorted(position, "right")
+        run = slice(*self.bounds[s - 1 : s + 1].tolist())
+        own = {"emissions": self.emissions[run], "edges": self.edges[run]}
+        return self._replace(bounds=np.array([0, run.stop - run.start]), **own), run
+
+    def steps(self, path: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+        """The positions that a transition leads into, and the index of the one a path takes."""
+        inner = np.delete(np.arange(len(path)), self.bounds[:-1])
+        return inner, (self.edges[inner], path[inner - 1], path[inner])
+
+    def scores(self, path: np.ndarray) -> np.ndarray:
+        """The score of a path in each sequence."""
+        scores = self.emissions[np.arange(len(path)), path].astype(np.float64)
+        inner, steps = self.steps(path)
+        scores[inner] += self.transitions[steps]
+        return np.add.reduceat(scores, self.bounds[:-1])
+
+    @staticmethod
+    def joined(lattices: Sequence["Lattice"]) -> "Lattice":
+        """One lattice with the sequences of several."""
+        emissions, transitions, edges, bounds, n_labels = zip(*lattices, strict=True)
+        firsts = accumulate(map(len, transitions[:-1]), initial=0)
+        return Lattice(
+            np.concatenate(emissions),
+            np.concatenate(transitions),
+            np.concatenate([own + first for own, first in zip(edges, firsts, strict=True)]),
+            np.cumsum(np.concatenate([[0], *map(np.diff, bounds)])),
+            n_labels[0],
+        )
+
 
 def best_path(lattice: Lattice) -> np.ndarray:
     """The label of each position on its sequence's best path. Ties go to the lower label."""
-    path = np.empty(len(lattice.edges), np.intp)
-    _viterbi(*lattice, np.empty_like(lattice.emissions), path)
-    return path
+    return viterbi(lattice)[0]
+
+
+def viterbi(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
+    """The best path, and the best score of a prefix that ends with each label at each position."""
+    path, best = np.empty(len(lattice.edges), np.intp), np.empty_like(lattice.emissions)
+    _viterbi(*lattice, best, path)
+    return path, best
 
 
 @kernel

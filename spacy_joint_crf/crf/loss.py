@@ -37,16 +37,11 @@ def log_sum_exp(lattice: Lattice) -> Reduction:
 
 def maximum(lattice: Lattice) -> Reduction:
     path = best_path(lattice)
-    positions = np.arange(len(path))
-    inner = np.delete(positions, lattice.bounds[:-1])
-    steps = lattice.edges[inner], path[inner - 1], path[inner]
-    scores = lattice.emissions[positions, path].astype(np.float64)
-    scores[inner] += lattice.transitions[steps]
     d_emissions = np.zeros(lattice.emissions.shape)
-    d_emissions[positions, path] = 1.0
+    d_emissions[np.arange(len(path)), path] = 1.0
     d_transitions = np.zeros(lattice.transitions.shape)
-    np.add.at(d_transitions, steps, 1.0)
-    return Reduction(np.add.reduceat(scores, lattice.bounds[:-1]), d_emissions, d_transitions)
+    np.add.at(d_transitions, lattice.steps(path)[1], 1.0)
+    return Reduction(lattice.scores(path), d_emissions, d_transitions)
 
 
 REDUCTIONS: dict[str, Callable[[Lattice], Reduction]] = {
@@ -75,19 +70,13 @@ def exclusion_loss(lattice: Lattice, start: int, labels: np.ndarray) -> Reductio
 
     The value is that of the span's sequence alone; the gradients cover the whole lattice.
     """
-    s = int(np.searchsorted(lattice.bounds, start, side="right")) - 1
-    first, end = lattice.bounds[s : s + 2]
-    sequence = lattice._replace(
-        emissions=lattice.emissions[first:end],
-        edges=lattice.edges[first:end],
-        bounds=np.array([0, end - first]),
-    )
+    sequence, run = lattice.sequence_at(start)
     through = np.ones(sequence.emissions.shape, bool)
-    span = np.arange(len(labels)) + start - first
+    span = np.arange(len(labels)) + start - run.start
     through[span] = np.arange(lattice.emissions.shape[1]) == labels[:, None]
     share = log_sum_exp(sequence.restricted(through)).minus(log_sum_exp(sequence))
     rest = np.maximum(-np.expm1(share.values), 1e-12)
     odds = np.exp(share.values[0]) / rest[0]
     d_emissions = np.zeros(lattice.emissions.shape)
-    d_emissions[first:end] = odds * share.d_emissions
+    d_emissions[run] = odds * share.d_emissions
     return Reduction(-np.log(rest), d_emissions, odds * share.d_transitions)

@@ -67,8 +67,7 @@ class Attributes:
         for name in sorted(self.names - _BUILT_IN):
             if name not in attributes and not attributes.get_entry_point(name):
                 raise ValueError(_unknown_attribute(name))
-        self.lexicons = {name: Lexicon() for name in _LEXICONS}
-        self.clusters = WordClasses(np.zeros(0, np.uint64), np.zeros(0))
+        self.forget()
 
         spelled = sorted(self.names & set(SPELLINGS) | {"word"})
         distinct = list(dict.fromkeys(SPELLINGS[name] for name in spelled))
@@ -82,6 +81,11 @@ class Attributes:
                 self._matched[lexicon] = self._add_rows(columns)
         self._others = sorted(self.names - set(self.rows))
         self._add_rows(self._others)
+
+    def forget(self) -> None:
+        """Empty the word lists."""
+        self.lexicons = {name: Lexicon() for name in _LEXICONS}
+        self.clusters = WordClasses(np.zeros(0, np.uint64), np.zeros(0))
 
     def _add_rows(self, names: list[str]) -> slice:
         first, self._height = self._height, self._height + len(names)

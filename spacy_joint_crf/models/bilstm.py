@@ -9,7 +9,7 @@ from thinc.api import Model, NumpyOps
 from ..compiled.simd import padded
 from ..features.templates import Featurizer
 from ..features.units import Units
-from .encoder import Inputs, make_noise
+from .encoder import Inputs, Templates, make_noise
 from .network import Network
 from .recurrent import Recurrent
 from .sparse import Learning, SparseTable
@@ -59,7 +59,7 @@ def build_bilstm_v1(
         shims=[Network(Recurrent(size * (2 * window + 1), width // 2, depth)), *tables],
         dims={"nO": width},
         attrs={
-            "templates": [template for group in inputs for template in group],
+            "templates": Templates(template for group in inputs for template in group),
             "groups": [
                 slice(end - len(group), end) for group, end in zip(inputs, ends, strict=True)
             ],
@@ -86,8 +86,7 @@ def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.nda
     pieces, callbacks = [], []
     for table, group in zip(tables, model.attrs["groups"], strict=True):
         if noise is None:
-            piece = np.zeros((len(units), table.width), np.float32)
-            table.packed.add_to(piece, keys[group])
+            piece = table.packed.sums(keys[group])
         else:
             piece, callback = table.begin_update((keys[group], noise))
             callbacks.append(callback)

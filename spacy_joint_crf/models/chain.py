@@ -28,6 +28,7 @@ from .packed import ROW_MASK
 from .sparse import Learning, SparseTable
 
 Mode = Literal["joint", "discrete", "neural"]
+NETWORK = "network"
 
 
 @dataclass(frozen=True)
@@ -148,9 +149,7 @@ def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[
         emissions = np.zeros((keys.shape[1], width), np.float32)
     nodes.packed.add_to(emissions, keys[layout.nodes])
     distinct, which = _distinct_columns(keys[layout.edges])
-    transitions = np.zeros((distinct.shape[1], width * width), np.float32)
-    edges.packed.add_to(transitions, distinct)
-    transitions = transitions.reshape(-1, width, width)
+    transitions = edges.packed.sums(distinct).reshape(-1, width, width)
     return [Lattice(emissions, transitions, which, units.bounds, model.get_dim("nO"))], None
 
 
@@ -183,6 +182,26 @@ def _begin_update(model: Model, units: Units) -> tuple[list[Lattice], Callable]:
 
     shared = transitions, which, units.bounds, model.get_dim("nO")
     return [Lattice(emissions, *shared) for emissions in views], backprop
+
+
+def score_parts(model: Model, units: Units) -> tuple[dict[str, Any], ...]:
+    """The terms of the scores, by name: the emissions that are not a template's, each node
+    template's emissions, and each edge template's matrices with the one for each position."""
+    layout, (nodes, edges, *outputs) = model.attrs["layout"], model.shims
+    featurizer, width = model.attrs["featurizer"], nodes.width
+    keys, others = featurizer(units), {}
+    for encoder, output in zip(model.layers, outputs, strict=True):
+        others[NETWORK] = output.compiled(
+            encoder.predict(Inputs(units, keys[layout.encoder], None))
+        )
+    by_node: dict[str, Any] = {}
+    for template, own in zip(featurizer.templates[layout.nodes], keys[layout.nodes], strict=True):
+        by_node[template] = by_node.get(template, 0) + nodes.packed.sums(own[None])
+    by_edge = {}
+    for template, own in zip(featurizer.templates[layout.edges], keys[layout.edges], strict=True):
+        distinct, which = _distinct_columns(own[None])
+        by_edge[template] = edges.packed.sums(distinct).reshape(-1, width, width), which
+    return others, by_node, by_edge
 
 
 def _distinct_columns(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

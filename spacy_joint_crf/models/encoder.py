@@ -19,6 +19,10 @@ class Inputs(NamedTuple):
     noise: Noise | None  # in training
 
 
+class Templates(list[str]):
+    """An encoder's templates. They come from the config, and loading a model leaves them alone."""
+
+
 def make_noise(units: Units, dropout: float) -> Noise:
     sums = np.add.reduceat(units.codes[units.starts], units.bounds[:-1], dtype=np.uint32)
     return Noise(dropout, np.repeat(np.uint32(1) << sums % 32, np.diff(units.bounds)))
@@ -72,3 +76,8 @@ def _save_featurizer(_: Featurizer, value: Featurizer, name: str, model: Model) 
 def _load_featurizer(featurizer: Featurizer, data: bytes, name: str, model: Model) -> Featurizer:
     featurizer.from_dict(srsly.msgpack_loads(data))
     return featurizer
+
+
+@deserialize_attr.register(Templates)
+def _keep_templates(templates: Templates, data: bytes, name: str, model: Model) -> Templates:
+    return templates

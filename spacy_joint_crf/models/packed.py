@@ -47,6 +47,11 @@ class PackedTable:
             self.slots, self.values, self.scale, keys, np.empty(keys.shape, np.int32), out
         )
 
+    def sums(self, keys: np.ndarray) -> np.ndarray:
+        out = np.zeros((keys.shape[1], self.values.shape[1]), np.float32)
+        self.add_to(out, keys)
+        return out
+
     def rows(self, keys: np.ndarray) -> np.ndarray:
         """The row number of each key."""
         rows = np.empty(keys.shape, np.int32)

@@ -11,16 +11,19 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example, validate_examples, validate_get_examples
+from spacy.util import load_model, minibatch
 from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..features.attributes import Attributes
 from ..features.units import Units, token_array, token_units
 from . import storage
+from .calibration import Judged, fit_temperature
 from .input_tags import check_input_tags, require_tagger
 from .resources import load_resources
 
 _FILE = "model"
+_ENOUGH = 5000  # predictions to fit a temperature to
 
 
 class JointPipe(TrainablePipe):
@@ -78,6 +81,7 @@ class JointPipe(TrainablePipe):
         *,
         nlp: Language | None = None,
         labels: list[str] | None = None,
+        base: str | None = None,
         lexicon: list[str] = [],  # noqa: B006
         gazetteer: list[str] = [],  # noqa: B006
         clusters: str | None = None,
@@ -86,6 +90,8 @@ class JointPipe(TrainablePipe):
         """Start a new model.
 
         labels: the labels, if they are not to be found in the examples.
+        base: a pipeline whose component of this name to go on from, with all that it has learned.
+            This model may have more templates and resources than that one.
         lexicon, gazetteer: word list files for the `lex_` and `gaz_` attributes. "jieba" names
             jieba's dictionary.
         clusters: a Brown cluster file, for the `cluster` attributes.
@@ -97,14 +103,19 @@ class JointPipe(TrainablePipe):
         method = f"{type(self).__name__}.initialize"
         validate_get_examples((lambda: examples) if callable(get_examples) else None, method)
         assert isinstance(examples, list)
+        if base is None:
+            self.cfg["temperature"] = 1.0
+        else:
+            self.from_bytes(_load_component(base, self.name).to_bytes())
         if "tag" in self.attributes.names:
             self.cfg["input_tags"] = require_tagger(self.name, nlp, examples)
         for label in sorted(self._find_labels(examples)) if labels is None else labels:
             self.add_label(label)
         self._inspect(examples, nlp)
-        self._use_all_labels()
-        self.cfg["temperature"] = 1.0
-        self.model.initialize(X=[example.predicted for example in examples[:10]])
+        if base is None:
+            self._use_all_labels()
+            self.attributes.forget()
+            self.model.initialize(X=[example.predicted for example in examples[:10]])
         load_resources(self.model, self.vocab, self.labels, lexicon, gazetteer, clusters, vectors)
 
     def update(
@@ -135,6 +146,33 @@ class JointPipe(TrainablePipe):
         if sgd not in (None, False):
             self.finish_update(sgd)
         return losses
+
+    def calibrate(self, examples: Iterable[Example]) -> None:
+        """Fit the temperature of the probabilities to examples that were not trained on.
+
+        Each `example.predicted` must be as this component would receive it. Predictions do not
+        change. Configs from `init-config` do this on the development set at every save.
+        """
+        judged: list[Judged] = []
+        for batch in minibatch(examples, 64):
+            if len(units := self.units([self.cleared(example.predicted) for example in batch])):
+                judged.append(self._judge(units, batch))
+            if sum(len(right) for _, right in judged) >= _ENOUGH:
+                break
+        if judged:
+            self.cfg["temperature"] = fit_temperature(judged)
+
+    def units(self, docs: Sequence[Doc]) -> Units:
+        """What this component labels in `docs`."""
+        return self._token_units(docs)
+
+    def cleared(self, doc: Doc) -> Doc:
+        """A `Doc` like this one, without annotation that would bind this component."""
+        return doc
+
+    def _judge(self, units: Units, examples: Sequence[Example]) -> Judged:
+        """The predictions for the units of `examples` that gold data can tell right or wrong."""
+        raise NotImplementedError
 
     def _find_labels(self, examples: Sequence[Example]) -> set[str]:
         """The labels that the gold data uses."""
@@ -203,3 +241,10 @@ class JointPipe(TrainablePipe):
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         file = Path(path) / _FILE
         return self._load(file.read_bytes(), f"The file {file}")
+
+
+def _load_component(pipeline: str, name: str) -> JointPipe:
+    nlp = load_model(pipeline)
+    if name not in nlp.component_names or not isinstance(pipe := nlp.get_pipe(name), JointPipe):
+        raise ValueError(f"The base pipeline {pipeline} has no joint CRF component named '{name}'.")
+    return pipe

@@ -1,18 +1,27 @@
 """What the segmenter, the tagger and NER share: decoding and training a linear chain."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from spacy.tokens import Doc
+from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..crf.chain import Lattice, Posterior, best_path
 from ..crf.loss import REDUCTIONS, Reduction, margin_loss
-from ..features.units import Units
+from ..crf.nbest import best_paths
+from ..features.units import Units, token_units
 from ..models.encoder import reads_docs
+from .alignment import Alignment, Side
 from .base import JointPipe
+from .calibration import Judged
+from .scorers import Items, is_among
+
+_MOST_ANALYSES = 1000
 
 
 class Analysis(NamedTuple):
@@ -39,10 +48,6 @@ class ChainPipe(JointPipe):
         self.margin = margin
         self._reads_docs = reads_docs(model)
         self._last_step: tuple[Units, Lattice] | None = None
-
-    def units(self, docs: Sequence[Doc]) -> Units:
-        """What this component labels in `docs`."""
-        return self._token_units(docs)
 
     def lattices(self, units: Units) -> Iterator[tuple[slice, Lattice]]:
         """The lattices of the analyses that may be output, and the units that each covers."""
@@ -72,6 +77,76 @@ class ChainPipe(JointPipe):
                     labels, firsts
                 )
         return Analysis(units, path, probabilities)
+
+    def nbest(self, doc: Doc, n: int) -> list[tuple[Doc, float]]:
+        """Up to n analyses, best first, each as a copy of `doc` with its probability.
+
+        They are this component's own, whatever `doc` already has of the kind that it sets.
+        """
+        if not 1 <= n <= _MOST_ANALYSES:
+            raise ValueError(f"n must be from 1 to {_MOST_ANALYSES}, not {n}.")
+        units = self.units([doc := self.cleared(doc)])
+        if not len(units):
+            return [(self._annotated(doc, Analysis(units, np.zeros(0, np.intp))), 1.0)]
+        lattice = self.whole_lattice(units).tempered(self.cfg["temperature"])
+        first = (lattice.scores(best_path(lattice)) - Posterior(lattice).log_partition).sum()
+        return [
+            (self._annotated(doc, Analysis(units, path)), min(math.exp(first - regret), 1.0))
+            for path, regret in best_paths(lattice, n)
+        ]
+
+    def uncertainty(self, docs: Iterable[Doc]) -> np.ndarray:
+        """For each `Doc`, -log P(the best analysis) divided by its number of characters."""
+        docs = [self.cleared(doc) for doc in docs]
+        units = self.units(docs)
+        lengths = np.array([len(doc.text) + 1 for doc in docs])
+        totals = np.zeros(len(docs))
+        for run, lattice in self.lattices(units):
+            lattice = lattice.tempered(self.cfg["temperature"])
+            costs = Posterior(lattice).log_partition - lattice.scores(best_path(lattice))
+            owners = lengths.cumsum().searchsorted(units.starts[run][lattice.bounds[:-1]], "right")
+            np.add.at(totals, owners, np.maximum(costs, 0))
+        return totals / lengths
+
+    def whole_lattice(self, units: Units) -> Lattice:
+        return Lattice.joined([lattice for _, lattice in self.lattices(units)])
+
+    def describe(self, units: Units, path: np.ndarray, first: int, end: int) -> str:
+        """The chunks of a path that overlap some units, as text."""
+        edges = np.append(self.chunk_starts(path), len(path))
+        edges = edges[edges.searchsorted(first, "right") - 1 : edges.searchsorted(end) + 1]
+        return " ".join(
+            units.text[units.starts[a] : units.ends[b - 1]] + self._suffix(path[a])
+            for a, b in pairwise(edges)
+        )
+
+    def _suffix(self, label: int) -> str:
+        """What follows a chunk's text in its description."""
+        return ""
+
+    def _annotated(self, doc: Doc, analysis: Analysis) -> Doc:
+        self.set_annotations([doc := doc.copy()], analysis)
+        return doc
+
+    def _items(self, alignment: Alignment) -> tuple[Items, Items]:
+        """The predicted and the gold chunks, as the scorer sees them."""
+        raise NotImplementedError
+
+    def _judge(self, units: Units, examples: Sequence[Example]) -> Judged:
+        lattice = self.whole_lattice(units)
+        path = best_path(lattice)
+        firsts = self.chunk_starts(path)
+        docs = list(self.pipe(self.cleared(example.predicted) for example in examples))
+        alignment = Alignment(token_units(docs), [example.reference for example in examples])
+        predicted, gold = self._items(alignment)
+        chunks = Side(units).starts[firsts].searchsorted(predicted[0])
+
+        def probabilities(temperature: float) -> np.ndarray:
+            return Posterior(lattice.tempered(temperature)).chunk_probabilities(path, firsts)[
+                chunks
+            ]
+
+        return probabilities, is_among(predicted, gold)
 
     def posterior(self, lattice: Lattice) -> Posterior:
         """The calibrated distribution over a lattice's paths."""

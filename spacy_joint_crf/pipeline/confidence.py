@@ -19,9 +19,10 @@ def set_token_probabilities(
     doc.user_data.update(zip(keys, probabilities, strict=True))
 
 
-def set_span_probability(doc: Doc, start: int, end: int, label: str, probability: float) -> None:
+def set_span_probability(span: Span, probability: float) -> None:
     """spaCy keys a span's values by its offsets alone, so the labels over one span share a dict."""
-    doc.user_data.setdefault(("._.", _BY_LABEL, start, end), {})[label] = probability
+    key = "._.", _BY_LABEL, span.start_char, span.end_char
+    span.doc.user_data.setdefault(key, {})[span.label_] = probability
 
 
 def _span_probability(span: Span) -> float | None:

@@ -80,7 +80,7 @@ def make_tagger(
 
 @_factory(
     "ner",
-    {**_CHAIN, "incorrect_spans_key": None, **_scorer("EntityScorer")},
+    {**_CHAIN, "incorrect_spans_key": None, "candidates": None, **_scorer("EntityScorer")},
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
@@ -92,6 +92,7 @@ def make_ner(
     margin: float,
     confidence: bool,
     incorrect_spans_key: str | None,
+    candidates: float | None,
     scorer: Callable | None,
 ) -> EntityRecognizer:
     options = {"loss": loss, "margin": margin, "confidence": confidence, "scorer": scorer}
@@ -100,6 +101,7 @@ def make_ner(
         model,
         name,
         incorrect_spans_key=incorrect_spans_key,
+        candidates=candidates,
         text_rules=nlp.lang == "zh",
         **options,
     )
@@ -107,7 +109,13 @@ def make_ner(
 
 @_factory(
     "parser",
-    {"margin": 1.0, "max_length": 160, "confidence": False, **_scorer("TreeScorer")},
+    {
+        "margin": 1.0,
+        "max_length": 160,
+        "first_tags": 0.5,
+        "confidence": False,
+        **_scorer("TreeScorer"),
+    },
     assigns=["token.dep", "token.head", "token.is_sent_start", "doc.sents"],
     default_score_weights={
         "dep_uas": 0.0,
@@ -122,8 +130,9 @@ def make_parser(
     model: Model,
     margin: float,
     max_length: int,
+    first_tags: float,
     confidence: bool,
     scorer: Callable | None,
 ) -> Parser:
     options = {"margin": margin, "confidence": confidence, "scorer": scorer}
-    return Parser(nlp.vocab, model, name, max_length=max_length, **options)
+    return Parser(nlp.vocab, model, name, max_length=max_length, first_tags=first_tags, **options)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE
 from spacy.errors import Errors
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
@@ -24,7 +24,10 @@ from .alignment import BEGINS, INSIDE, MISSING, OUTSIDE, Alignment, touches
 from .chain import Analysis, ChainPipe
 from .gold_entities import allowed_labels, incorrect_spans
 from .schemes import ChunkScheme
+from .scorers import Items, entity_items
 from .user_words import Words, as_entries, find_matches, is_forced, longest_first, matches_in
+
+CANDIDATES = "crf_candidates"
 
 
 class EntityRecognizer(ChainPipe):
@@ -35,11 +38,15 @@ class EntityRecognizer(ChainPipe):
         name: str,
         *,
         incorrect_spans_key: str | None = None,
+        candidates: float | None = None,
         text_rules: bool = False,
         **options: Any,
     ) -> None:
         super().__init__(vocab, model, name, **options)
         self.incorrect_spans_key = incorrect_spans_key
+        if candidates is not None and not 1e-4 <= candidates <= 1:
+            raise ValueError(f"candidates is a probability from 0.0001 to 1, not {candidates}.")
+        self.candidates = candidates
         self.text_rules = text_rules
         self.user_words = Lexicon()
 
@@ -113,6 +120,8 @@ class EntityRecognizer(ChainPipe):
 
     def set_annotations(self, docs: Iterable[Doc], analysis: Analysis) -> None:
         docs, (units, path, probabilities) = list(docs), analysis
+        if self.candidates is not None:
+            self._set_candidates(docs, units, self.candidates)
         table = token_array(docs, [ENT_IOB, ENT_TYPE])
         if table[:, 1].any():  # As in spaCy, the types of preset entities become labels.
             for kind in np.unique(table[table[:, 1] != 0, 1]).tolist():
@@ -126,8 +135,30 @@ class EntityRecognizer(ChainPipe):
             for doc, rows in doc_slices(docs):
                 for entity in doc.ents:
                     if (value := float(values[rows.start + entity.start])) >= 0:
-                        offsets = entity.start_char, entity.end_char
-                        confidence.set_span_probability(doc, *offsets, entity.label_, value)
+                        confidence.set_span_probability(entity, value)
+
+    def _set_candidates(self, docs: Sequence[Doc], units: Units, threshold: float) -> None:
+        owners = [(doc, rows.start) for doc, rows in doc_slices(docs) for _ in range(len(doc))]
+        for doc in docs:
+            doc.spans[CANDIDATES] = []
+        for run, lattice in self.lattices(units):
+            assert units.positions is not None
+            positions, posterior = units.positions[run].tolist(), self.posterior(lattice)
+            for first, end, kind, probability in self.scheme.likely_chunks(posterior, threshold):
+                (doc, offset), label = owners[positions[first]], self.labels[kind]
+                span = Span(doc, positions[first] - offset, positions[end - 1] + 1 - offset, label)
+                doc.spans[CANDIDATES].append(span)
+                confidence.set_span_probability(span, probability)
+
+    def cleared(self, doc: Doc) -> Doc:
+        (doc := doc.copy()).set_ents([], default="missing")
+        return doc
+
+    def _suffix(self, label: int) -> str:
+        return f"/{self.labels[self.scheme.types[label]]}" if label else "/O"
+
+    def _items(self, alignment: Alignment) -> tuple[Items, Items]:
+        return entity_items(alignment)
 
     def _find_labels(self, examples: Sequence[Example]) -> set[str]:
         labels: set[str] = set()

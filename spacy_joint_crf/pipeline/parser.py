@@ -22,7 +22,9 @@ from ..models.tree import Sentences, TreeScores
 from . import confidence
 from .alignment import Alignment
 from .base import JointPipe
+from .calibration import Judged
 from .parser_gold import gold_heads, training_starts
+from .parser_tags import FirstTags
 
 ROOT, PLAIN = "ROOT", "dep"
 
@@ -45,13 +47,18 @@ class Parser(JointPipe):
         *,
         margin: float = 1.0,
         max_length: int = 160,
+        first_tags: float = 0.5,
         **options: Any,
     ) -> None:
         super().__init__(vocab, model, name, **options)
         if not 2 <= max_length <= LONGEST:
             raise ValueError(f"max_length must be from 2 to {LONGEST} tokens, not {max_length}.")
+        if not 0 <= first_tags <= 1:
+            raise ValueError(f"first_tags is a share from 0 to 1, not {first_tags}.")
         self.margin = margin
         self.max_length = max_length
+        self.first_tags = first_tags
+        self._first_tags = FirstTags()
         self._reads_docs = reads_docs(model)
 
     def units(self, docs: Sequence[Doc]) -> Units:
@@ -111,6 +118,19 @@ class Parser(JointPipe):
         bounds = np.append(np.flatnonzero(opens), len(units))
         return cap_sequences(replace(units, bounds=bounds), self.max_length)
 
+    def _judge(self, units: Units, examples: Sequence[Example]) -> Judged:
+        gold = gold_heads(Alignment(units, [example.reference for example in examples]))
+        parts = list(self.scores(units))
+        tree = np.concatenate([scores.tree + run.start for run, scores in parts])
+
+        def probabilities(temperature: float) -> np.ndarray:
+            posteriors = (TreePosterior(s.lattices[0].tempered(temperature)) for _, s in parts)
+            trees = (scores.tree for _, scores in parts)
+            values = list(map(TreePosterior.head_probabilities, posteriors, trees))
+            return np.concatenate(values)[gold != UNKNOWN]
+
+        return probabilities, (tree == gold)[gold != UNKNOWN]
+
     def _find_labels(self, examples: Sequence[Example]) -> set[str]:
         labels: set[str] = set()
         for doc in (example.reference for example in examples):
@@ -122,6 +142,7 @@ class Parser(JointPipe):
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
         self._require_labels()
+        self._first_tags = FirstTags()
         self.add_label(ROOT)
         self.add_label(PLAIN)
 
@@ -140,6 +161,8 @@ class Parser(JointPipe):
         heads = gold_heads(alignment)
         units = self._split(units, training_starts(alignment, heads, self._sentence_starts(units)))
         heads = projective_subset(heads, units.bounds)
+        if units.tags is not None and self.first_tags:
+            units.tags = self._first_tags.mix(units, self.first_tags)
         gold_labels = alignment.gold_column(DEP)[:, None] == self._hashes
         gold_labels = np.pad(gold_labels, [(0, 0), (0, len(self._barred) - len(self._hashes))])
         gold_labels &= self._barred == 0

@@ -9,7 +9,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..features.attributes import cluster_classes
-from ..features.lexicon import Entry, Lexicon
+from ..features.lexicon import Entry
 from ..features.matches import frequency_weight
 from ..features.vectors import read_clusters, read_vectors
 from ..features.wordlists import read_word_list
@@ -48,10 +48,9 @@ def load_resources(
                 f"{lack}. Add one, or remove {option}."
             )
     for name, paths in [("lex", lexicon), ("gaz", gazetteer)]:
-        attributes.lexicons[name] = Lexicon(
-            entry for path in paths for entry in _read_entries(path, labels)
-        )
-    attributes.clusters = cluster_classes(read_clusters(clusters) if clusters else {})
+        attributes.lexicons[name].add(e for path in paths for e in _read_entries(path, labels))
+    if clusters:
+        attributes.clusters = cluster_classes(read_clusters(clusters))
     for path in vectors:
         start_embeddings(model, *read_vectors(path))
     if vocab.vectors.size and vocab.vectors.mode == "default":

@@ -1,10 +1,13 @@
 """Label schemes that cut a sequence into chunks: words, or entities and what lies outside them."""
 
+from collections.abc import Iterator
+from itertools import count
+
 import numpy as np
 
 from ..compiled.jit import kernel
 from ..compiled.simd import LANES, add, load, store
-from ..crf.chain import Lattice
+from ..crf.chain import Lattice, Posterior
 from ..features.rules import BREAK, FREE, JOIN
 
 BEGIN, INSIDE, LAST, UNIT = range(4)
@@ -51,6 +54,25 @@ class ChunkScheme:
         scores = np.zeros((len(links), len(self.types)), np.float32)
         _add_penalties(scores, self._penalties, links, bounds, scores)
         return scores == 0
+
+    def likely_chunks(
+        self, posterior: Posterior, threshold: float
+    ) -> Iterator[tuple[int, int, int, float]]:
+        """The first unit, end, type and probability of each chunk at least as likely as this."""
+        marginals = posterior.marginals
+        begins = (marginals >= threshold) & self.opens & (self.types >= 0)
+        for first, label in np.argwhere(begins).tolist():
+            kind = int(self.types[label])
+            if self.closes[label]:
+                yield first, first + 1, kind, min(float(marginals[first, label]), 1.0)
+                continue
+            for length in count(2):
+                labels = self.labels(kind, length)
+                if (probability := posterior.probability(first, labels)) >= threshold:
+                    yield first, first + length, kind, probability
+                labels[-1] += INSIDE - LAST
+                if posterior.probability(first, labels) < threshold:
+                    break
 
 
 def _penalty(allowed: np.ndarray) -> np.ndarray:

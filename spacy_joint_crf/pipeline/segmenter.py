@@ -5,6 +5,7 @@ finished `Doc`s alone, and the tokenizer hands it each text.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 from weakref import WeakSet
@@ -24,9 +25,10 @@ from ..features.units import Units, character_units
 from ..features.wordlists import read_word_list
 from . import confidence, tokens
 from .alignment import Alignment
-from .chain import ChainPipe
+from .chain import Analysis, ChainPipe
 from .gold_words import check_segmented_corpus, gold_links
 from .schemes import ChunkScheme
+from .scorers import Items, word_items
 from .user_words import (
     Match,
     Words,
@@ -68,11 +70,51 @@ class Segmenter(ChainPipe):
         closes = _SCHEME.closes[self.analyze(units).path]
         return tokens.token_texts(text, tokens.list_tokens(units, closes, opens))
 
+    def cut_for_search(self, text: str, threshold: float = 0.02) -> list[str]:
+        """The words, each after the shorter words in it, to index a text as jieba's users do.
+
+        A sub-word has two or more characters, and is in the model's dictionary, is a user's word,
+        or has at least the probability `threshold` of being a word here.
+        """
+        if not 1e-4 <= threshold <= 1:
+            raise ValueError(f"threshold is a probability from 0.0001 to 1, not {threshold}.")
+        units, _ = self._read(text)
+        if not len(units):
+            return []
+        path, spans = np.empty(len(units), np.intp), set()
+        for run, lattice in self.lattices(units):
+            path[run] = best_path(lattice)
+            likely = _SCHEME.likely_chunks(self.posterior(lattice), threshold)
+            spans.update((run.start + first, run.start + end) for first, end, _, _ in likely)
+        for lexicon in (self.attributes.lexicons["lex"], self.user_words):
+            spans.update((first, end) for first, end, _ in find_matches(lexicon, units).tolist())
+        words = np.cumsum(_SCHEME.opens[path]).tolist()
+        spans = {(a, b) for a, b in spans if b - a > 1 and words[a] == words[b - 1]}
+        spans.update(pairwise([*self.chunk_starts(path).tolist(), len(path)]))
+        in_order = sorted(spans, key=lambda span: (words[span[0]], span[1] - span[0], span[0]))
+        return [text[units.starts[first] : units.ends[end - 1]] for first, end in in_order]
+
+    def nbest(self, doc: Doc | str, n: int) -> list[tuple[Doc, float]]:
+        """Up to n segmentations of a text, best first, each as a `Doc` with its probability."""
+        return super().nbest(self.make_doc(self.vocab, doc) if isinstance(doc, str) else doc, n)
+
     def make_doc(self, vocab: Vocab, text: str) -> Doc:
         units, opens = self._read(text)
-        _, path, probabilities = self.analyze(units, self.confidence)
+        return self._make_doc(vocab, self.analyze(units, self.confidence), opens)
+
+    def cleared(self, doc: Doc) -> Doc:
+        return self.make_doc(doc.vocab, doc.text)
+
+    def _annotated(self, doc: Doc, analysis: Analysis) -> Doc:
+        return self._make_doc(doc.vocab, analysis, self._read(doc.text)[1])
+
+    def _items(self, alignment: Alignment) -> tuple[Items, Items]:
+        return word_items(alignment)
+
+    def _make_doc(self, vocab: Vocab, analysis: Analysis, opens: np.ndarray) -> Doc:
+        units, path, probabilities = analysis
         table = tokens.list_tokens(units, _SCHEME.closes[path], opens)
-        doc = tokens.make_doc(vocab, text, table)
+        doc = tokens.make_doc(vocab, units.text, table)
         if probabilities is not None:
             # Whitespace, whose first unit is -1, is certain.
             values = np.append(probabilities, 1.0)[table[tokens.FIRST_UNIT]].tolist()

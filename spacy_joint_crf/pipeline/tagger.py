@@ -17,6 +17,7 @@ from ..features.units import Units, doc_slices, token_array
 from . import confidence
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
+from .scorers import Items, word_items
 from .segmenter import USER_TAGS
 from .universal import PartsOfSpeech
 
@@ -82,6 +83,15 @@ class Tagger(ChainPipe):
                     doc, confidence.TAG, offsets, values[rows].tolist()
                 )
 
+    def cleared(self, doc: Doc) -> Doc:
+        return doc.copy().from_array([TAG, POS], np.zeros((len(doc), 2), np.uint64))
+
+    def _suffix(self, label: int) -> str:
+        return f"/{self.labels[label]}"
+
+    def _items(self, alignment: Alignment) -> tuple[Items, Items]:
+        return word_items(alignment, TAG)
+
     def _gold_tags(self, examples: Sequence[Example]) -> dict[int, str]:
         """The tags in the gold data, by their hashes."""
         tags: dict[int, str] = {}
@@ -99,7 +109,6 @@ class Tagger(ChainPipe):
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
         self._require_labels()
-        self._parts = PartsOfSpeech()
         self._parts.learn([example.reference for example in examples])
 
     def _resize(self, labels: Sequence[str]) -> None:

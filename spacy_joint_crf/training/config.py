@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import spacy
+from spacy.language import Language
 from spacy.util import CONFIG_SECTION_ORDER
 from thinc.api import Config
 
@@ -21,7 +22,7 @@ CLUSTERS = {True: "characters.clusters", False: "words.clusters"}
 GAZETTEER = "gazetteer.txt"
 LEXICON = "lexicon.txt"
 
-_STEPS = 6000
+_STEPS = 4000
 
 
 def make_config(
@@ -52,7 +53,7 @@ def make_config(
     nlp = spacy.blank(lang, config=config)
     for component in components:
         name, characters = f"joint_crf_{component}", on_characters or component == "segmenter"
-        files = _find_resources(resources, component, characters)
+        files = find_resources(resources, component, characters)
         if chinese and preset == "default":
             files["lexicon"] = [JIEBA, *files.get("lexicon", [])]
         task = Task(
@@ -66,15 +67,24 @@ def make_config(
         nlp.config["initialize"]["components"][name] = {
             option: value for option, value in files.items() if is_used(option, pipe.model)
         }
-    share = round(1 / len(components), 2)
-    weights = {key: w and share for key, w in nlp.config["training"]["score_weights"].items()}
+    trained = list(nlp.pipe_names)
     if not chinese and "parser" not in components:
         nlp.add_pipe("sentencizer", config={"scorer": None})
-    result = Config(nlp.config, section_order=CONFIG_SECTION_ORDER)
-    result["training"]["score_weights"] = {
-        key: weights.get(key) for key in result["training"]["score_weights"]
-    }
-    return result
+    nlp.config["training"]["score_weights"] = weigh_scores(nlp, trained)
+    return Config(nlp.config, section_order=CONFIG_SECTION_ORDER)
+
+
+def weigh_scores(nlp: Language, trained: Sequence[str]) -> Settings:
+    """The main score of each trained component counts equally, and no other's is shown."""
+    weights: Settings = dict.fromkeys(nlp.config["training"]["score_weights"])
+    for name in trained:
+        own = nlp.get_pipe_meta(name).default_score_weights or {}
+        weights.update({key: weight and round(1 / len(trained), 2) for key, weight in own.items()})
+    return weights
+
+
+def set_steps(training: Settings, steps: int) -> None:
+    training.update(max_steps=steps, eval_frequency=steps // 8, patience=steps // 2)
 
 
 def _check(lang: str, components: Sequence[str], preset: str) -> None:
@@ -92,7 +102,7 @@ def _check(lang: str, components: Sequence[str], preset: str) -> None:
         raise ValueError("The paper's NER reads tags. Add the tagger to the pipeline.")
 
 
-def _find_resources(folder: Path | None, component: str, characters: bool) -> Settings:
+def find_resources(folder: Path | None, component: str, characters: bool) -> Settings:
     if folder is None:
         return {}
 
@@ -111,13 +121,15 @@ def _find_resources(folder: Path | None, component: str, characters: bool) -> Se
 def _training(preset: str) -> Settings:
     training: Settings = {
         "dropout": 0.3,
-        "max_steps": _STEPS,
-        "eval_frequency": _STEPS // 12,
-        "patience": _STEPS // 3,
+        "before_to_disk": {
+            "@callbacks": "spacy_joint_crf.Calibrate.v1",
+            "corpus": "${corpora.dev}",
+        },
         "batcher": {"@batchers": "spacy_joint_crf.Batcher.v1", "scale": 0.28},
         "logger": {"@loggers": "spacy.ConsoleLogger.v1", "progress_bar": True},
         "optimizer": {"@optimizers": "Adam.v1", "learn_rate": 0.004, "use_averages": False},
     }
+    set_steps(training, _STEPS)
     if preset == "paper":
         adagrad = {"learn_rate": paper.LEARN_RATE, "L2": paper.L2}
         training["optimizer"] = {"@optimizers": "spacy_joint_crf.Adagrad.v1", **adagrad}

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 from spacy_joint_crf.crf.chain import Lattice, Posterior, best_path
 from spacy_joint_crf.crf.loss import REDUCTIONS, exclusion_loss, margin_loss
+from spacy_joint_crf.crf.nbest import best_paths
 
 logsumexp = np.logaddexp.reduce
 
@@ -139,3 +140,22 @@ def test_long_sequences_and_large_scores_stay_finite():
     lattice = Lattice(emissions, transitions, np.zeros(1024, np.intp), np.array([0, 1024]), 40)
     assert_allclose(Posterior(lattice).marginals.sum(1), 1.0)
     assert (best_path(lattice) == emissions[:, :40].argmax(1)).all()
+
+
+@given(lattices(), st.integers(1, 30))
+def test_n_best_paths(lattice, n):
+    totals = np.zeros(1)
+    for _, _, scores in enumerate_paths(lattice):
+        totals = np.sort(np.add.outer(totals, scores), axis=None)[::-1][:n]
+    totals = totals[np.isfinite(totals)]
+    paths, regrets = zip(*best_paths(lattice, n), strict=True)
+    assert len({tuple(path) for path in paths}) == len(totals)
+    assert_allclose([lattice.scores(path).sum() for path in paths], totals, atol=1e-3)
+    assert_allclose(totals[0] - np.array(regrets), totals, atol=1e-3)
+
+
+@given(lattices(), lattices())
+def test_joined_lattices_keep_their_scores(first, second):
+    second = second._replace(n_labels=first.n_labels)
+    partitions = [Posterior(lattice).log_partition for lattice in (first, second)]
+    assert_allclose(Posterior(Lattice.joined([first, second])).log_partition, np.hstack(partitions))

@@ -1,0 +1,77 @@
+"""A config that goes on from a trained pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import spacy
+from thinc.api import Config
+
+from ..pipeline.base import JointPipe
+from ..pipeline.resources import is_used
+from ..presets.default import default_model
+from ..presets.task import Settings, Task
+from .config import COMPONENTS, find_resources, make_config, set_steps, weigh_scores
+
+_STEPS = 1000
+_LEARN_RATE = 0.002
+
+
+def adapt_config(base: str, components: Sequence[str] | None, resources: Path | None) -> Config:
+    """Train `components`, by default all the joint CRF ones, and keep the others as they are."""
+    nlp = spacy.load(base)
+    base = str(Path(base).resolve()) if Path(base).exists() else base
+    kinds = {
+        name: nlp.get_pipe_meta(name).factory.removeprefix("joint_crf_")
+        for name, pipe in nlp.components
+        if isinstance(pipe, JointPipe)
+    }
+    present = [kind for kind in COMPONENTS if kind in kinds.values()]
+    if not present or not set(components or ()) <= set(present):
+        raise ValueError(
+            f"The joint CRF components that {base} has to go on from are: "
+            f"{','.join(present) or 'none'}. Name only those in the pipeline."
+        )
+    trained = [name for name, kind in kinds.items() if kind in (components or present)]
+    config = make_config(nlp.lang, present)
+    config["nlp"] = dict(nlp.config["nlp"])
+    config["paths"]["mix"], config["corpora"]["train"]["mix"] = None, "${paths.mix}"
+    config["components"] = {name: {"source": base} for name in nlp.component_names}
+    config["initialize"]["components"] = {}
+    config["initialize"]["before_init"] = {
+        "@callbacks": "spacy.copy_from_base_model.v1",
+        "tokenizer": base,
+        "vocab": base,
+    }
+    saved = nlp.config.interpolate()["components"]
+    for name in trained:
+        characters = kinds[name] == "segmenter" or (nlp.lang == "zh" and present == ["ner"])
+        task = Task(kinds[name], nlp.lang == "zh", characters)
+        files = find_resources(resources, task.component, characters)
+        settings = config["components"][name] = saved[name]
+        _add_templates(settings["model"], task, replace(task, **dict.fromkeys(files, True)))
+        model = spacy.registry.resolve({"model": settings["model"]})["model"]
+        used = {option: value for option, value in files.items() if is_used(option, model)}
+        config["initialize"]["components"][name] = {"base": base, **used}
+
+    training = config["training"]
+    set_steps(training, _STEPS)
+    training["optimizer"]["learn_rate"] = _LEARN_RATE
+    training["frozen_components"] = [name for name in nlp.pipe_names if name not in trained]
+    last = max(map(nlp.component_names.index, trained))
+    training["annotating_components"] = [
+        name
+        for name in nlp.component_names[:last]
+        if name not in trained or kinds[name] == "tagger"
+    ]
+    training["score_weights"] = weigh_scores(nlp, trained)
+    return config
+
+
+def _add_templates(model: Settings, before: Task, after: Task) -> None:
+    """Add the default templates that read the new resources. They start without weights."""
+    old, new = default_model(before), default_model(after)
+    for key in new:
+        if key.endswith("_templates"):
+            added = [template for template in new[key] if template not in old[key] + model[key]]
+            model[key] = [*model[key], *added]
