@@ -6,8 +6,9 @@ description: >-
 vars:
   version: 0.1.0
   text: assets/sentences.txt
-  # The components that `ud` and `custom` train: those for which the corpus has labels.
+  # The components that `custom` and `ud` train: those for which the corpus has labels.
   pipeline: segmenter,tagger,ner
+  ud_pipeline: segmenter,tagger,ner,parser
 
   # `ud` reads ud-zh-gsdsimp/ and uner-zh-gsdsimp/ in this folder. `spacy project assets` fills downloads/.
   ud: downloads
@@ -196,7 +197,7 @@ commands:
   - name: train-ud
     help: Train a pipeline on GSDSimp
     script:
-      - python -m spacy joint-crf init-config training/ud.cfg --lang zh --pipeline ${vars.pipeline} --force
+      - python -m spacy joint-crf init-config training/ud.cfg --lang zh --pipeline ${vars.ud_pipeline} --force
       - >-
         python -m spacy train training/ud.cfg --output training/ud
         --paths.train corpus/ud/train.spacy --paths.dev corpus/ud/dev.spacy

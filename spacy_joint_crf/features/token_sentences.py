@@ -54,6 +54,8 @@ def _by_rule(units: Units, opens: np.ndarray, wrapped: bool) -> np.ndarray:
     codes = np.empty((len(units), 2), units.codes.dtype)
     codes[:, 0] = np.where(opens | lines, ord("\n"), ord(" "))
     codes[:, 1] = np.where(stops | marks, ord("!"), np.where(single, firsts, ord("x")))
+    attached = units.starts == np.roll(units.ends, 1)
+    codes[attached & (codes[:, 1] == ord("'")), 1] = ord("’")
     found = find_sentences(codes.ravel(), np.zeros(codes.size, np.int8))[1::2]
     # "Why?" he asked.
     lower = (firsts >= ord("a")) & (firsts <= ord("z")) & ~np.roll(stops, 1)

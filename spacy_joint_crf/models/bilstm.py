@@ -9,7 +9,7 @@ from thinc.api import Model, NumpyOps
 from ..compiled.simd import padded
 from ..features.templates import Featurizer
 from ..features.units import Units
-from .encoder import Inputs, Templates, make_noise
+from .encoder import Inputs, Templates, make_noise, no_gradient
 from .network import Network
 from .recurrent import Recurrent
 from .sparse import Learning, SparseTable
@@ -100,7 +100,7 @@ def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.nda
         lengths = np.diff(units.bounds).astype(np.int32)
         x = _OPS.seq2col(x, window, lengths=lengths)
     if noise is None:
-        return network.compiled(x, units.bounds), _no_gradient
+        return network.compiled(x, units.bounds), no_gradient
     states, backprop_network = network.begin_update((x, units.bounds, noise.dropout))
 
     def backprop(d_states: np.ndarray) -> None:
@@ -112,10 +112,6 @@ def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.nda
             callback(d_piece)
 
     return states, backprop
-
-
-def _no_gradient(d_states: np.ndarray) -> None:
-    raise ValueError("A prediction has no gradient. Call begin_update to get one.")
 
 
 def _read_characters(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.ndarray, Callable]:

@@ -28,6 +28,10 @@ def make_noise(units: Units, dropout: float) -> Noise:
     return Noise(dropout, np.repeat(np.uint32(1) << sums % 32, np.diff(units.bounds)))
 
 
+def no_gradient(d_output: np.ndarray) -> None:
+    raise ValueError("A prediction has no gradient. Call begin_update to get one.")
+
+
 def as_encoder(tok2vec: Model) -> Model[Inputs, np.ndarray]:
     """`tok2vec` itself if it reads `Inputs`, or else a layer that gives it the batch's `Doc`s."""
     if "templates" in tok2vec.attrs:

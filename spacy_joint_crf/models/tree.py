@@ -17,7 +17,7 @@ import numpy as np
 from thinc.api import Model
 
 from ..compiled.simd import LANES, padded
-from ..crf.tree import TreeLattice, all_arcs, best_tree
+from ..crf.tree import TreeLattice, TreePosterior, all_arcs, best_tree
 from ..crf.tree_pruning import likely_arcs, with_siblings
 from ..features.templates import Featurizer
 from ..features.units import Units
@@ -41,6 +41,10 @@ class TreeScores(NamedTuple):
     tree: np.ndarray  # the best tree; in training, a gold one
     labels: list[np.ndarray]  # (tokens, padded labels), for the arcs of `tree`
 
+    def probabilities(self, temperature: float) -> np.ndarray:
+        """The probability of each token's head in `tree`."""
+        return TreePosterior(self.lattices[0].tempered(temperature)).head_probabilities(self.tree)
+
 
 @dataclass(frozen=True)
 class Design:
@@ -61,12 +65,12 @@ def build_tree_crf_v1(
     mode: Mode = "joint",
     arc_width: int = 64,
     hidden_width: int = 128,
-    candidates: int = 8,
-    threshold: float = 0.005,
+    candidates: int = 6,
+    threshold: float = 0.02,
     solo: float = 0.5,
     learn_rate: float = 0.05,
     rarity: float = 1.0,
-    prune: float = 0.05,
+    prune: float = 0.12,
 ) -> Model[Sentences, TreeScores]:
     """Score the trees of a batch, and the labels of one tree.
 
@@ -97,7 +101,7 @@ def build_tree_crf_v1(
     templates = TreeTemplates(*([] if mode == "neural" else names for names in lists))
     encoders = [as_encoder(tok2vec)] if tok2vec and mode != "discrete" else []
     inputs = [template for encoder in encoders for template in encoder.attrs["templates"]]
-    learning = Learning(learn_rate, smoothing=0.1, threshold=0.05, rarity=rarity, prune=prune)
+    learning = Learning(learn_rate, smoothing=0.1, threshold=0.2, rarity=rarity, prune=prune)
     return Model(
         "tree_crf",
         tree_crf_forward,

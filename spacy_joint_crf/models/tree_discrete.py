@@ -12,6 +12,7 @@ import numpy as np
 from ..compiled.simd import LANES
 from ..crf.tree import expand
 from ..features.arcs import NOBODY, ArcTemplates, previous_alike, split_roles
+from .encoder import no_gradient
 from .sparse import Noise, SparseTable
 
 Scored = tuple[np.ndarray, Callable[[np.ndarray], None]]
@@ -117,6 +118,4 @@ class DiscreteScorer:
         if self.noise is not None:
             noise = self.noise._replace(origins=self.noise.origins[dependents])
             return table.begin_update((keys, noise))
-        rows = np.zeros((keys.shape[1], table.width), np.float32)
-        table.packed.add_to(rows, keys)
-        return rows, lambda d_rows: None
+        return table.packed.sums(keys), no_gradient

@@ -16,6 +16,7 @@ from torch import nn
 from ..compiled.affine import Affine
 from ..compiled.jit import summing_kernel
 from ..compiled.simd import LANES
+from .encoder import no_gradient
 from .network import Network, Weights
 from .tree_discrete import Scored, distance_lanes
 
@@ -83,11 +84,7 @@ class NeuralScorer:
         return scores, backprop
 
     def _apply(self, network: Network, x: np.ndarray) -> tuple[np.ndarray, Callable]:
-        return network.begin_update((x,)) if self._is_train else (network.compiled(x), _no_gradient)
-
-
-def _no_gradient(d_scores: np.ndarray) -> None:
-    raise ValueError("A prediction has no gradient. Call begin_update to get one.")
+        return network.begin_update((x,)) if self._is_train else (network.compiled(x), no_gradient)
 
 
 @summing_kernel

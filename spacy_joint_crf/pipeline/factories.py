@@ -80,7 +80,7 @@ def make_tagger(
 
 @_factory(
     "ner",
-    {**_CHAIN, "incorrect_spans_key": None, "candidates": None, **_scorer("EntityScorer")},
+    {**_CHAIN, "incorrect_spans_key": None, "miss_margin": 0.0, "candidates": None, **_scorer("EntityScorer")},
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )
@@ -92,6 +92,7 @@ def make_ner(
     margin: float,
     confidence: bool,
     incorrect_spans_key: str | None,
+    miss_margin: float,
     candidates: float | None,
     scorer: Callable | None,
 ) -> EntityRecognizer:
@@ -101,6 +102,7 @@ def make_ner(
         model,
         name,
         incorrect_spans_key=incorrect_spans_key,
+        miss_margin=miss_margin,
         candidates=candidates,
         text_rules=nlp.lang == "zh",
         **options,

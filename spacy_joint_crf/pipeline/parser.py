@@ -13,7 +13,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..compiled.simd import padded
-from ..crf.tree import UNKNOWN, TreePosterior, projective_subset, tree_loss
+from ..crf.tree import UNKNOWN, projective_subset, tree_loss
 from ..crf.tree_chart import LONGEST
 from ..features.token_sentences import number_sentences, sentence_starts
 from ..features.units import Units, cap_sequences, doc_slices
@@ -72,10 +72,6 @@ class Parser(JointPipe):
             for run, part in units.parts(len(units) if self._reads_docs else _PART):
                 yield run, self.model.predict(Sentences(part))
 
-    def posterior(self, scores: TreeScores) -> TreePosterior:
-        """The calibrated distribution over trees."""
-        return TreePosterior(scores.lattices[0].tempered(self.cfg["temperature"]))
-
     def predict(self, docs: Iterable[Doc]) -> Parse:
         return self.analyze(self.units(list(docs)), self.confidence)
 
@@ -86,7 +82,7 @@ class Parser(JointPipe):
             tree[run] = scores.tree + run.start
             labels[run] = (scores.labels[0] + self._barred).argmax(1)
             if probabilities is not None:
-                probabilities[run] = self.posterior(scores).head_probabilities(scores.tree)
+                probabilities[run] = scores.probabilities(self.cfg["temperature"])
         labels[tree == np.arange(len(tree))] = self._numbers[ROOT]
         return Parse(units, tree, labels, probabilities)
 
@@ -111,6 +107,17 @@ class Parser(JointPipe):
                     doc, confidence.HEAD, offsets, values[rows].tolist()
                 )
 
+    def _judge(self, units: Units, examples: Sequence[Example]) -> Judged:
+        gold = gold_heads(Alignment(units, [example.reference for example in examples]))
+        runs = list(self.scores(units))
+        tree = np.concatenate([scores.tree + run.start for run, scores in runs])
+        known = gold != UNKNOWN
+
+        def probabilities(temperature: float) -> np.ndarray:
+            return np.concatenate([scores.probabilities(temperature) for _, scores in runs])[known]
+
+        return probabilities, (tree == gold)[known]
+
     def _sentence_starts(self, units: Units) -> np.ndarray:
         return sentence_starts(units, wrapped=self.vocab.lang != "zh")
 
@@ -118,26 +125,11 @@ class Parser(JointPipe):
         bounds = np.append(np.flatnonzero(opens), len(units))
         return cap_sequences(replace(units, bounds=bounds), self.max_length)
 
-    def _judge(self, units: Units, examples: Sequence[Example]) -> Judged:
-        gold = gold_heads(Alignment(units, [example.reference for example in examples]))
-        parts = list(self.scores(units))
-        tree = np.concatenate([scores.tree + run.start for run, scores in parts])
-
-        def probabilities(temperature: float) -> np.ndarray:
-            posteriors = (TreePosterior(s.lattices[0].tempered(temperature)) for _, s in parts)
-            trees = (scores.tree for _, scores in parts)
-            values = list(map(TreePosterior.head_probabilities, posteriors, trees))
-            return np.concatenate(values)[gold != UNKNOWN]
-
-        return probabilities, (tree == gold)[gold != UNKNOWN]
-
     def _find_labels(self, examples: Sequence[Example]) -> set[str]:
         labels: set[str] = set()
         for doc in (example.reference for example in examples):
             arcs = doc.to_array([HEAD, DEP])
-            labels.update(
-                map(doc.vocab.strings.__getitem__, set(arcs[arcs[:, 0] != 0, 1].tolist()))
-            )
+            labels.update(doc.vocab.strings[key] for key in set(arcs[arcs[:, 0] != 0, 1].tolist()))
         return labels - {""}
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:

@@ -70,5 +70,5 @@ def parser_model(task: Task) -> Settings:
         "arc_templates": spelled(_ARCS + clusters),
         "sibling_templates": spelled(_SIBLINGS),
         "label_templates": spelled(_LABELS + clusters),
-        "tok2vec": bilstm(inputs, 64, 256, depth=2),
+        "tok2vec": bilstm(inputs, 64, 192, depth=2),
     }
