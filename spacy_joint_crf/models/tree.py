@@ -37,13 +37,19 @@ class Sentences(NamedTuple):
 class TreeScores(NamedTuple):
     """Each list holds the sum's scores, followed in training by those of the scorers alone."""
 
+    first: TreeLattice  # of the first pass, with all arcs
+    kept: np.ndarray | None  # which of those went on to a second pass
     lattices: list[TreeLattice]
     tree: np.ndarray  # the best tree; in training, a gold one
     labels: list[np.ndarray]  # (tokens, padded labels), for the arcs of `tree`
 
     def probabilities(self, temperature: float) -> np.ndarray:
-        """The probability of each token's head in `tree`."""
-        return TreePosterior(self.lattices[0].tempered(temperature)).head_probabilities(self.tree)
+        """P(the head is a candidate) * P(it is that of `tree` | it is a candidate), by token."""
+        values = TreePosterior(self.lattices[0].tempered(temperature)).head_probabilities(self.tree)
+        if self.kept is not None:
+            marginals = TreePosterior(self.first.tempered(temperature)).marginals[self.kept]
+            values *= np.minimum(np.bincount(self.first.parts[2, self.kept], marginals), 1.0)
+        return values
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,7 @@ class Design:
     candidates: int
     threshold: float
     solo: float
+    trust: float
 
 
 def build_tree_crf_v1(
@@ -68,9 +75,10 @@ def build_tree_crf_v1(
     candidates: int = 6,
     threshold: float = 0.02,
     solo: float = 0.5,
+    trust: float = 0.5,
     learn_rate: float = 0.05,
     rarity: float = 1.0,
-    prune: float = 0.12,
+    prune: float = 0.07,
 ) -> Model[Sentences, TreeScores]:
     """Score the trees of a batch, and the labels of one tree.
 
@@ -82,11 +90,16 @@ def build_tree_crf_v1(
     candidates, threshold: the second pass sees at most this many heads for a token, and only those
         to which the first gave more than this probability.
     solo: the share of the loss that goes to each scorer alone.
-    learn_rate, rarity, prune: for the templates' weights, as in ChainCRF.v1.
+    trust: the joint model predicts with the templates' scores times this. They remember the
+        training set better than the network does, so training overrates them.
+    learn_rate, rarity, prune: for the templates' weights, as in ChainCRF.v1. `prune` applies
+        after `trust`.
     """
     check_mode(mode, tok2vec, arc_templates=arc_templates, label_templates=label_templates)
     if not 0 < solo <= 1:
         raise ValueError(f"solo is a share over 0, or the first pass learns nothing; not {solo}.")
+    if trust <= 0:
+        raise ValueError(f"trust scales the templates' scores and must be positive, not {trust}.")
     if min(arc_width, hidden_width) < 1 or arc_width % LANES or hidden_width % LANES:
         raise ValueError(
             f"arc_width and hidden_width are positive multiples of {LANES}, not {arc_width} and "
@@ -101,7 +114,11 @@ def build_tree_crf_v1(
     templates = TreeTemplates(*([] if mode == "neural" else names for names in lists))
     encoders = [as_encoder(tok2vec)] if tok2vec and mode != "discrete" else []
     inputs = [template for encoder in encoders for template in encoder.attrs["templates"]]
-    learning = Learning(learn_rate, smoothing=0.1, threshold=0.2, rarity=rarity, prune=prune)
+    trust = trust if mode == "joint" else 1.0
+    design = Design(mode, templates, arc_width, hidden_width, candidates, threshold, solo, trust)
+    learning = Learning(
+        learn_rate, smoothing=0.1, threshold=0.2, rarity=rarity, prune=prune / trust
+    )
     return Model(
         "tree_crf",
         tree_crf_forward,
@@ -115,7 +132,7 @@ def build_tree_crf_v1(
         refs={"tok2vec": tok2vec} if encoders else {},
         attrs={
             "featurizer": Featurizer([*templates.tokens, *inputs]),
-            "design": Design(mode, templates, arc_width, hidden_width, candidates, threshold, solo),
+            "design": design,
             "dropout_rate": 0.0,
             "resize_output": resize_output,
         },
@@ -157,7 +174,9 @@ def tree_crf_forward(
     noise = make_noise(units, model.attrs["dropout_rate"]) if is_train else None
     keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3 if noise else 0.0)
     own = len(design.templates.tokens)
-    discrete = DiscreteScorer(design.templates, part_table, label_table, keys[:own], noise)
+    discrete = DiscreteScorer(
+        design.templates, part_table, label_table, keys[:own], noise, design.trust
+    )
     scorers: list[DiscreteScorer | NeuralScorer] = [] if design.mode == "neural" else [discrete]
     if networks:
         vectors, backprop_encoder = model.layers[0](Inputs(units, keys[own:], noise), is_train)
@@ -168,9 +187,10 @@ def tree_crf_forward(
     scores, backprop_first = scorers[0].arcs(arcs)
     first = TreeLattice(arcs, scores, units.bounds)
     tree = best_tree(first if gold is None else first.restricted(gold))
-    lattices, backprop_second = [first], lambda d_lattices: d_lattices[0]
+    kept, lattices, backprop_second = None, [first], lambda d_lattices: d_lattices[0]
     if design.mode != "neural":
-        lattices, backprop_second = _second_pass(design, discrete, first, tree, is_train)
+        kept = likely_arcs(first, tree, design.threshold, design.candidates)
+        lattices, backprop_second = _second_pass(design, discrete, first, kept, is_train)
         tree = tree if is_train else best_tree(lattices[0])
     labels, backprop_labels = zip(*(scorer.labels(tree) for scorer in scorers), strict=True)
     alone = [2 * own for own in labels] if is_train and design.mode == "joint" else []
@@ -183,15 +203,14 @@ def tree_crf_forward(
         if networks:
             backprop_encoder(neural.d_vectors)
 
-    return TreeScores(lattices, tree, [sum(labels[1:], labels[0]), *alone]), backprop
+    return TreeScores(first, kept, lattices, tree, [sum(labels[1:], labels[0]), *alone]), backprop
 
 
 def _second_pass(
-    design: Design, discrete: DiscreteScorer, first: TreeLattice, tree: np.ndarray, is_train: bool
+    design: Design, discrete: DiscreteScorer, first: TreeLattice, kept: np.ndarray, is_train: bool
 ) -> tuple[list[TreeLattice], Callable]:
     """The lattices, and a callback from their gradients to that of the first pass."""
     joint, solo = design.mode == "joint", design.solo
-    kept = likely_arcs(first, tree, design.threshold, design.candidates)
     arcs = first.parts.take(kept, 1)
     parts, arc = with_siblings(arcs)
     added, backprop_siblings = discrete.siblings(parts)

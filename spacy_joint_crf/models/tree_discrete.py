@@ -54,6 +54,7 @@ class DiscreteScorer:
     label_table: SparseTable
     token_keys: np.ndarray
     noise: Noise | None  # in training
+    trust: float = 1.0  # scales the scores in prediction
 
     def arcs(self, parts: np.ndarray) -> Scored:
         """A `between` template fires once for each distinct value between the two ends."""
@@ -118,4 +119,4 @@ class DiscreteScorer:
         if self.noise is not None:
             noise = self.noise._replace(origins=self.noise.origins[dependents])
             return table.begin_update((keys, noise))
-        return table.packed.sums(keys), no_gradient
+        return table.packed.sums(keys) * np.float32(self.trust), no_gradient

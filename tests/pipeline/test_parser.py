@@ -347,6 +347,7 @@ def test_a_corpus_without_trees_is_an_error(pipeline):
         ({"model": {"arc_templates": ["word[0]"]}}, "roles here are head, between, dep"),
         ({"model": {"sibling_templates": ["between.tag[0]"]}}, "head, sibling, dep"),
         ({"model": {"label_templates": ["head.wrod[0]"]}}, "Did you mean 'word'"),
+        ({"model": {"trust": 0.0}}, "trust"),
         ({"model": {"solo": 0.0}}, "solo"),
         ({"model": {"hidden_width": 50}}, "multiples of 16"),
         ({"model": {"candidates": 1}}, "at least 2 candidates"),
