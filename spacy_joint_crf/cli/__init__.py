@@ -8,6 +8,7 @@ from .compare import compare
 from .convert import convert
 from .explain import explain
 from .init_config import init_config
+from .meta import meta
 from .pretrain import pretrain
 
 app = typer.Typer(
@@ -20,5 +21,6 @@ app.command("init-config")(init_config)
 app.command()(pretrain)
 app.command()(annotate)
 app.command()(compare)
+app.command()(meta)
 app.command()(explain)
 spacy_app.add_typer(app)

@@ -46,7 +46,8 @@ def init_config(
         Option(
             metavar="PIPELINE",
             help="Go on from this trained pipeline, with its language and models. Components "
-            "that --pipeline leaves out stay as they are. Train with --paths.mix to mix in old data.",
+            "that --pipeline leaves out stay as they are. To mix in old data, train with "
+            "--paths.mix.",
         ),
     ] = None,
     force: Annotated[bool, Option("--force", "-F", help="Overwrite a file that differs.")] = False,

@@ -2,7 +2,8 @@
 
 numba keeps no accumulator of an auto-vectorised loop in registers, which costs the hot loops
 most of their speed. These are LLVM's portable vectors: one register with AVX-512, two with AVX2,
-four with SSE or NEON. Arrays are C-contiguous, addressed by flat index, and not bounds-checked.
+four with SSE or NEON. A float64 array gives vectors of 16 doubles, for `multiply_add` alone.
+Arrays are C-contiguous, addressed by flat index, and not bounds-checked.
 """
 
 from collections.abc import Callable
@@ -40,17 +41,22 @@ def aligned_copy(array: np.ndarray) -> np.ndarray:
 
 
 class _VectorType(types.Type):
-    def __init__(self) -> None:
-        super().__init__("float32x16")
+    def __init__(self, bits: int) -> None:
+        super().__init__(f"float{bits}x16")
+        self.llvm = ir.VectorType(ir.DoubleType(), LANES) if bits == 64 else _VECTOR
 
 
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _VECTOR)
+        super().__init__(manager, numba_type, numba_type.llvm)
 
 
-_vector = _VectorType()
+_vector = _VectorType(32)
+
+
+def _vector_of(array: Any) -> _VectorType:
+    return _VectorType(64) if array.dtype == types.float64 else _vector
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -59,32 +65,36 @@ def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
 
 
 def _broadcast(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(_VECTOR(ir.Undefined), scalar, _INT32(0))
+    first = builder.insert_element(
+        ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, _INT32(0)
+    )
     return builder.shuffle_vector(first, first, ir.VectorType(_INT32, LANES)(None))
 
 
 @intrinsic
 def load(typer: Any, array: Any, index: Any) -> Any:
-    """`array.flat[index : index + 16]` of a float32 or signed integer array, as floats."""
+    """`array.flat[index : index + 16]` of a float or signed integer array, as floats."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
         address = builder.bitcast(_address(context, builder, signature, args), stored.as_pointer())
         value = builder.load(address, align=1, typ=stored)
-        return value if array.dtype == types.float32 else builder.sitofp(value, _VECTOR)
+        return value if isinstance(array.dtype, types.Float) else builder.sitofp(value, _VECTOR)
 
-    return _vector(array, types.intp), generate
+    return _vector_of(array)(array, types.intp), generate
 
 
 @intrinsic
 def store(typer: Any, array: Any, index: Any, value: Any) -> Any:
-    """`array.flat[index : index + 16] = value`, for a float32 array."""
+    """`array.flat[index : index + 16] = value`, for a float array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, args), _VECTOR.as_pointer())
+        address = builder.bitcast(
+            _address(context, builder, signature, args), args[2].type.as_pointer()
+        )
         builder.store(args[2], address, align=1)
 
-    return types.void(array, types.intp, _vector), generate
+    return types.void(array, types.intp, _vector_of(array)), generate
 
 
 @intrinsic
@@ -95,12 +105,12 @@ def splat(typer: Any, scalar: Any) -> Any:
 
 @intrinsic
 def load_splat(typer: Any, array: Any, index: Any) -> Any:
-    """`array.flat[index]` of a float32 array in every lane."""
+    """`array.flat[index]` of a float array in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _broadcast(builder, builder.load(_address(context, builder, signature, args)))
 
-    return _vector(array, types.intp), generate
+    return _vector_of(array)(array, types.intp), generate
 
 
 @intrinsic
@@ -117,8 +127,9 @@ def prefetch(typer: Any, array: Any, index: Any) -> Any:
 
 
 def _call(builder: Any, name: str, *args: Any) -> Any:
-    prototype = ir.FunctionType(_VECTOR, [_VECTOR] * len(args))
-    name = f"llvm.{name}.v{LANES}f32"
+    vector = args[0].type
+    prototype = ir.FunctionType(vector, [vector] * len(args))
+    name = f"llvm.{name}.v{LANES}{vector.element.intrinsic_name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), args)
 
 
@@ -133,8 +144,7 @@ def _minimum(builder: Any, a: Any, b: Any) -> Any:
 @intrinsic
 def multiply_add(typer: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c"""
-    signature = _vector(_vector, _vector, _vector)
-    return signature, lambda _, builder, __, args: _call(builder, "fmuladd", *args)
+    return a(a, a, a), lambda _, builder, __, args: _call(builder, "fmuladd", *args)
 
 
 @intrinsic

@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..compiled.jit import kernel, summing_kernel
-from ..compiled.simd import LANES, add, load, load_splat, maximum, splat, store
+from ..compiled.jit import kernel
+from ..compiled.simd import LANES, add, load, load_splat, maximum, multiply_add, splat, store
 
 # A finite emission counts as no further than this below the best one at its position, so that
 # the only legal path of a lattice cannot underflow.
 _FLOOR = -300.0
+_NEGLIGIBLE = 1e-7
 
 
 class Lattice(NamedTuple):
@@ -133,9 +134,10 @@ class Posterior:
         self._local, self._alpha, self._beta = np.zeros((3, *emissions.shape))
         self._pairs = np.zeros(transitions.shape)
         self.log_partition = np.zeros(len(bounds) - 1)
-        shared = self._factors, self._edges, bounds, n_labels, self._local, self._alpha
-        _forward(emissions, *shared, self.log_partition)
-        _backward(*shared, self._beta, self._pairs)
+        shared = self._edges, bounds, n_labels, self._local, self._alpha
+        _forward(emissions, self._factors, *shared, self.log_partition)
+        transposed = self._factors.transpose(0, 2, 1).copy()
+        _backward(transposed, *shared, self._beta, self._pairs, np.empty(emissions.shape[1]))
 
     @property
     def marginals(self) -> np.ndarray:
@@ -164,7 +166,18 @@ class Posterior:
         return np.minimum(np.multiply.reduceat(steps, firsts) * self._beta[lasts, path[lasts]], 1.0)
 
 
-@summing_kernel
+@kernel
+def _add_row(
+    weight: np.ndarray, k: int, rows: np.ndarray, row: int, out: np.ndarray, i: int
+) -> None:
+    """out.flat[i:][:width] += weight.flat[k] * rows.flat[row:][:width], for the width of `out`."""
+    for y in range(0, out.shape[-1], LANES):
+        store(
+            out, i + y, multiply_add(load_splat(weight, k), load(rows, row + y), load(out, i + y))
+        )
+
+
+@kernel
 def _forward(
     emissions: np.ndarray,
     factors: np.ndarray,
@@ -177,40 +190,39 @@ def _forward(
 ) -> None:
     # alpha[i, y] = local[i, y] * sum over p of alpha[i-1, p] * factors[edges[i], p, y]
     # local[i, y] = exp(emissions[i, y]), scaled so that alpha[i] sums to 1
+    width = alpha.shape[1]
     for s in range(len(bounds) - 1):
         for i in range(bounds[s], bounds[s + 1]):
-            here = alpha[i]
             for p in range(n_labels):
                 if i == bounds[s]:
-                    here[p] = 1.0
+                    alpha[i, p] = 1.0
                 elif alpha[i - 1, p] > 0.0:
-                    weight, row = alpha[i - 1, p], factors[edges[i], p]
-                    for y in range(len(here)):
-                        here[y] += weight * row[y]
+                    row = (edges[i] * width + p) * width
+                    _add_row(alpha, (i - 1) * width + p, factors, row, alpha, i * width)
             top, total = -np.inf, 0.0
             for y in range(n_labels):
-                if here[y] > 0.0 and emissions[i, y] > top:
+                if alpha[i, y] > 0.0 and emissions[i, y] > top:
                     top = emissions[i, y]
             if top == -np.inf:
                 log_partition[s] = -np.inf
-                for y in range(len(here)):
-                    here[y] = 0.0
+                for y in range(width):
+                    alpha[i, y] = 0.0
                 break
             for y in range(n_labels):
-                if here[y] > 0.0 and emissions[i, y] > -np.inf:
+                if alpha[i, y] > 0.0 and emissions[i, y] > -np.inf:
                     gap = emissions[i, y] - top
                     local[i, y] = math.exp(gap if gap > _FLOOR else _FLOOR)
-                    total += here[y] * local[i, y]
+                    total += alpha[i, y] * local[i, y]
             scale = 1.0 / total
-            for y in range(len(here)):
+            for y in range(width):
                 local[i, y] *= scale
-                here[y] *= local[i, y]
+                alpha[i, y] *= local[i, y]
             log_partition[s] += top + math.log(total)
 
 
-@summing_kernel
+@kernel
 def _backward(
-    factors: np.ndarray,
+    transposed: np.ndarray,
     edges: np.ndarray,
     bounds: np.ndarray,
     n_labels: int,
@@ -218,20 +230,22 @@ def _backward(
     alpha: np.ndarray,
     beta: np.ndarray,
     pairs: np.ndarray,
+    rest: np.ndarray,
 ) -> None:
-    # beta[i-1, p] = sum over y of factors[edges[i], p, y] * local[i, y] * beta[i, y]
-    # pairs[edges[i], p, y] += alpha[i-1, p] * local[i, y] * beta[i, y]
+    # rest[y] = local[i, y] * beta[i, y]
+    # beta[i-1, p] = sum over y of factors[edges[i], p, y] * rest[y]
+    # pairs[edges[i], p, y] += alpha[i-1, p] * rest[y], unless label p is all but impossible
+    width = alpha.shape[1]
     for s in range(len(bounds) - 1):
         for y in range(n_labels):
             beta[bounds[s + 1] - 1, y] = 1.0
         for i in range(bounds[s + 1] - 1, bounds[s], -1):
-            emitted, onward = local[i], beta[i]
+            matrix, before = edges[i] * width * width, (i - 1) * width
+            for y in range(width):
+                rest[y] = local[i, y] * beta[i, y]
+            for y in range(n_labels):
+                if rest[y] > 0.0:
+                    _add_row(rest, y, transposed, matrix + y * width, beta, before)
             for p in range(n_labels):
-                weight, total = alpha[i - 1, p], 0.0
-                if weight > 0.0:
-                    row, counts = factors[edges[i], p], pairs[edges[i], p]
-                    for y in range(len(row)):
-                        rest = emitted[y] * onward[y]
-                        total += row[y] * rest
-                        counts[y] += weight * rest
-                beta[i - 1, p] = total
+                if alpha[i - 1, p] * beta[i - 1, p] > _NEGLIGIBLE:
+                    _add_row(alpha, before + p, rest, 0, pairs, matrix + p * width)

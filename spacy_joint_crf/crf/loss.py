@@ -50,9 +50,12 @@ REDUCTIONS: dict[str, Callable[[Lattice], Reduction]] = {
 }
 
 
-def margin_loss(lattice: Lattice, gold: np.ndarray, name: str, margin: float) -> Reduction:
+def margin_loss(
+    lattice: Lattice, gold: np.ndarray, name: str, margin: float | np.ndarray
+) -> Reduction:
     """The loss `name` against `gold`, bool and shaped like the emissions.
 
+    `margin` may have a value for each label, the cost of giving that label wrongly.
     A sequence whose gold labels form no legal path counts as unlabelled.
     """
     reduce = REDUCTIONS[name]
@@ -61,7 +64,7 @@ def margin_loss(lattice: Lattice, gold: np.ndarray, name: str, margin: float) ->
     if impossible.any():
         gold = gold | np.repeat(impossible, np.diff(lattice.bounds))[:, None]
         allowed = reduce(lattice.restricted(gold))
-    costs = ~gold * np.float32(margin)
+    costs = ~gold * np.asarray(margin, np.float32)
     return reduce(lattice._replace(emissions=lattice.emissions + costs)).minus(allowed)
 
 

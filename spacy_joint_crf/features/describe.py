@@ -31,12 +31,13 @@ class Describer:
         terms = parse_template(template)
         s = self._units.bounds.searchsorted(i, "right")
         first, end = self._units.bounds[s - 1 : s + 1]
-        values = [
-            "<start>" if (j := i + term.offset) < first else "<end>" if j >= end else self._value(term, j)
-            for term in terms
-        ]  # fmt: skip
+
+        def value(term: Term) -> str:
+            j = i + term.offset
+            return "<start>" if j < first else "<end>" if j >= end else self._value(term, j)
+
         joiner = "" if all(term.attribute == "char" for term in terms) else " "
-        return f"{template} = {joiner.join(values)}" if terms else template
+        return f"{template} = {joiner.join(map(value, terms))}" if terms else template
 
     def _value(self, term: Term, i: int) -> str:
         name, units = term.attribute, self._units

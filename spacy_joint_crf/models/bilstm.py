@@ -9,7 +9,7 @@ from thinc.api import Model, NumpyOps
 from ..compiled.simd import padded
 from ..features.templates import Featurizer
 from ..features.units import Units
-from .encoder import Inputs, Templates, make_noise, no_gradient
+from .encoder import Inputs, Templates, make_noise, no_gradient, scaled
 from .network import Network
 from .recurrent import Recurrent
 from .sparse import Learning, SparseTable
@@ -27,6 +27,7 @@ def build_bilstm_v1(
     learn_rate: float = 0.1,
     rarity: float = 1.0,
     prune: float = 0.0,
+    dropout_scale: float = 1.0,
 ) -> Model[Inputs, np.ndarray]:
     """Embed each unit's features, and run a BiLSTM over each sentence.
 
@@ -37,6 +38,7 @@ def build_bilstm_v1(
     window: how many neighbours on each side join a unit's input.
     characters: another BiLSTM.v1, which reads each unit's characters. Its maximum joins the input.
     learn_rate, rarity, prune: for the embeddings, as in ChainCRF.v1.
+    dropout_scale: values in and out of the LSTM are dropped at this multiple of the features' rate.
     """
     if not inputs or not all(inputs):
         raise ValueError(
@@ -65,6 +67,7 @@ def build_bilstm_v1(
             ],
             "input_width": input_width,
             "window": window,
+            "dropout_scale": dropout_scale,
             "speller": Featurizer(characters.attrs["templates"]) if characters else None,
         },
     )
@@ -101,7 +104,8 @@ def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.nda
         x = _OPS.seq2col(x, window, lengths=lengths)
     if noise is None:
         return network.compiled(x, units.bounds), no_gradient
-    states, backprop_network = network.begin_update((x, units.bounds, noise.dropout))
+    dropout = scaled(noise.dropout, model.attrs["dropout_scale"])
+    states, backprop_network = network.begin_update((x, units.bounds, dropout))
 
     def backprop(d_states: np.ndarray) -> None:
         d_x = backprop_network(d_states)

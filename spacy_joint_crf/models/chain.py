@@ -21,7 +21,8 @@ from ..crf.loss import Reduction
 from ..features.hashing import SEED, locate, mix
 from ..features.templates import BIAS, Featurizer
 from ..features.units import Units
-from .encoder import Inputs, as_encoder, make_noise
+from .encoder import Inputs, as_encoder, make_noise, scaled
+from .meta import MetaScorer
 from .network import Network
 from .output import Output
 from .packed import ROW_MASK
@@ -39,6 +40,7 @@ class Layout:
     edges: slice
     encoder: slice
     solo: float
+    dropout_scale: float
 
 
 def build_chain_crf_v1(
@@ -50,6 +52,7 @@ def build_chain_crf_v1(
     learn_rate: float = 0.1,
     rarity: float = 1.0,
     prune: float = 0.05,
+    dropout_scale: float = 1.0,
 ) -> Model[Units, list[Lattice]]:
     """Score every labelling of a batch.
 
@@ -60,6 +63,7 @@ def build_chain_crf_v1(
     learn_rate: Adagrad's rate for the templates' weights.
     rarity: with dropout, a feature of c sentences is also hidden with chance rarity / (c + rarity).
     prune: a feature with no larger weight is left out of the trained model.
+    dropout_scale: features are dropped at this multiple of the training's dropout rate.
 
     The output is the lattice of the sum, followed in training by each scorer's own.
     """
@@ -81,12 +85,15 @@ def build_chain_crf_v1(
             SparseTable(LANES, node_learning),
             SparseTable(LANES**2, Learning(learn_rate, smoothing=1.0, threshold=0.05)),
             *(Network(Output(1, LANES)) for _ in encoders),
+            MetaScorer(),
         ],
         dims={"nO": None},
         refs={"tok2vec": tok2vec} if encoders else {},
         attrs={
             "featurizer": Featurizer([*nodes, *edges, *inputs]),
-            "layout": Layout(slice(a), slice(a, b), slice(b, None), solo if mode == "joint" else 0),
+            "layout": Layout(
+                slice(a), slice(a, b), slice(b, None), solo if mode == "joint" else 0, dropout_scale
+            ),
             "dropout_rate": 0.0,
             "resize_output": resize_output,
         },
@@ -106,7 +113,8 @@ def check_mode(mode: Mode, tok2vec: Model | None, **templates: list[str]) -> Non
 
 def chain_crf_init(model: Model, X: Any = None, Y: None = None) -> None:
     """Forget what was learned. X is a few `Doc`s, for a Tok2Vec."""
-    nodes, edges, *outputs = model.shims
+    nodes, edges, *outputs, meta = model.shims
+    meta.reset()
     width = nodes.width
     nodes.reset(width)
     edges.reset(width**2)
@@ -117,7 +125,7 @@ def chain_crf_init(model: Model, X: Any = None, Y: None = None) -> None:
 
 def resize_output(model: Model, n_labels: int) -> Model:
     """Make room for labels at the end. They start with zero weights."""
-    nodes, edges, *outputs = model.shims
+    nodes, edges, *outputs, _ = model.shims
     old, new = nodes.width, padded(max(n_labels, 1))
     model.set_dim("nO", n_labels, force=True)
     if new != old:
@@ -140,7 +148,7 @@ def fit_shape(array: np.ndarray, *shape: int) -> np.ndarray:
 def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[Lattice], Any]:
     if is_train:
         return _begin_update(model, units)
-    layout, (nodes, edges, *outputs) = model.attrs["layout"], model.shims
+    layout, (nodes, edges, *outputs, meta) = model.attrs["layout"], model.shims
     keys, width = model.attrs["featurizer"](units), nodes.width
     if outputs:
         vectors = model.layers[0].predict(Inputs(units, keys[layout.encoder], None))
@@ -148,16 +156,20 @@ def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[
     else:
         emissions = np.zeros((keys.shape[1], width), np.float32)
     nodes.packed.add_to(emissions, keys[layout.nodes])
+    if meta:
+        meta.add_to(emissions, keys[layout.nodes], meta.contexts(units))
     distinct, which = _distinct_columns(keys[layout.edges])
     transitions = edges.packed.sums(distinct).reshape(-1, width, width)
     return [Lattice(emissions, transitions, which, units.bounds, model.get_dim("nO"))], None
 
 
 def _begin_update(model: Model, units: Units) -> tuple[list[Lattice], Callable]:
-    layout, (nodes, edges, *outputs) = model.attrs["layout"], model.shims
-    noise = make_noise(units, model.attrs["dropout_rate"])
+    layout, (nodes, edges, *outputs, meta) = model.attrs["layout"], model.shims
+    noise = make_noise(units, scaled(model.attrs["dropout_rate"], layout.dropout_scale))
     keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3)
     discrete, backprop_nodes = nodes.begin_update((keys[layout.nodes], noise))
+    if meta:
+        backprop_meta = meta.add_to(discrete, keys[layout.nodes], meta.contexts(units), noise)
     distinct, which = _distinct_columns(keys[layout.edges])
     transitions, backprop_edges = edges.begin_update((distinct, noise._replace(dropout=0.0)))
     transitions = transitions.reshape(-1, nodes.width, nodes.width)
@@ -176,6 +188,8 @@ def _begin_update(model: Model, units: Units) -> tuple[list[Lattice], Callable]:
             d_discrete, d_neural = (d_discrete + layout.solo * own.d_emissions for own in alone)
             d_transitions += layout.solo / 2 * sum(own.d_transitions for own in alone)
         backprop_nodes(d_discrete)
+        if meta:
+            backprop_meta(d_discrete)
         backprop_edges(d_transitions.reshape(len(transitions), -1))
         if outputs:
             backprop_encoder(backprop_output(d_neural))
@@ -187,13 +201,16 @@ def _begin_update(model: Model, units: Units) -> tuple[list[Lattice], Callable]:
 def score_parts(model: Model, units: Units) -> tuple[dict[str, Any], ...]:
     """The terms of the scores, by name: the emissions that are not a template's, each node
     template's emissions, and each edge template's matrices with the one for each position."""
-    layout, (nodes, edges, *outputs) = model.attrs["layout"], model.shims
+    layout, (nodes, edges, *outputs, meta) = model.attrs["layout"], model.shims
     featurizer, width = model.attrs["featurizer"], nodes.width
     keys, others = featurizer(units), {}
     for encoder, output in zip(model.layers, outputs, strict=True):
         others[NETWORK] = output.compiled(
             encoder.predict(Inputs(units, keys[layout.encoder], None))
         )
+    if meta:
+        others["meta features"] = np.zeros((len(units), width), np.float32)
+        meta.add_to(others["meta features"], keys[layout.nodes], meta.contexts(units))
     by_node: dict[str, Any] = {}
     for template, own in zip(featurizer.templates[layout.nodes], keys[layout.nodes], strict=True):
         by_node[template] = by_node.get(template, 0) + nodes.packed.sums(own[None])

@@ -32,6 +32,10 @@ def no_gradient(d_output: np.ndarray) -> None:
     raise ValueError("A prediction has no gradient. Call begin_update to get one.")
 
 
+def scaled(dropout: float, scale: float) -> float:
+    return min(max(dropout * scale, 0.0), 0.9)
+
+
 def as_encoder(tok2vec: Model) -> Model[Inputs, np.ndarray]:
     """`tok2vec` itself if it reads `Inputs`, or else a layer that gives it the batch's `Doc`s."""
     if "templates" in tok2vec.attrs:

@@ -12,20 +12,43 @@ _SPREAD = 0.4  # the root mean square of the values that an embedding starts fro
 _ONE_CHARACTER = {"char", "prefix1", "suffix1"}
 
 
-def start_embeddings(model: Model, words: Sequence[str], vectors: np.ndarray) -> None:
+Vectors = tuple[Sequence[str], np.ndarray]
+
+
+def start_embeddings(model: Model, sources: Sequence[Vectors]) -> None:
     """Give each embedding that has no value yet the vector of its word, character or bigram.
 
-    A bigram is written as two characters with an underscore between them.
+    A bigram is written as two characters with an underscore between them. Sources that hold
+    nothing but characters are joined into one, and serve the templates of one character.
     """
+    letters = [source for source in sources if max(map(len, source[0]), default=0) == 1]
+    others = [source for source in sources if max(map(len, source[0]), default=0) > 1]
+    letters = [_side_by_side(letters)] if letters else others
     for layer in model.walk():
         if layer.name != "bilstm":
             continue
-        fitted = _fit(vectors, layer.attrs["input_width"])
         for table, group in zip(layer.shims[1:], layer.attrs["groups"], strict=True):
             for template in layer.attrs["templates"][group]:
-                rows, keys = _keys(template, words)
-                if rows:
-                    table.start_from(keys, fitted[rows])
+                names = [term.attribute for term in parse_template(template)]
+                is_letter = len(names) == 1 and names[0] in _ONE_CHARACTER
+                for words, vectors in letters if is_letter else others:
+                    rows, keys = _keys(template, words)
+                    if rows:
+                        table.start_from(keys, _fit(vectors[rows], layer.attrs["input_width"]))
+
+
+def _side_by_side(sources: Sequence[Vectors]) -> Vectors:
+    rows = {
+        word: k for k, word in enumerate(dict.fromkeys(w for words, _ in sources for w in words))
+    }
+    blocks = [np.zeros((len(rows), vectors.shape[1]), np.float32) for _, vectors in sources]
+    for block, (words, vectors) in zip(blocks, sources, strict=True):
+        block[[rows[word] for word in words]] = _unit_length(vectors)
+    return list(rows), np.hstack(blocks)
+
+
+def _unit_length(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-8)
 
 
 def _keys(template: str, words: Sequence[str]) -> tuple[list[int], np.ndarray]:
@@ -46,7 +69,7 @@ def _keys(template: str, words: Sequence[str]) -> tuple[list[int], np.ndarray]:
 
 def _fit(vectors: np.ndarray, width: int) -> np.ndarray:
     """Centre and scale the vectors, and keep their `width` main components."""
-    vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-8)
+    vectors = _unit_length(vectors)
     vectors -= vectors.mean(0)
     if vectors.shape[1] > width:
         vectors = vectors @ np.linalg.eigh(vectors.T @ vectors)[1][:, -width:]

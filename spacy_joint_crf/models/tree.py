@@ -19,13 +19,15 @@ from thinc.api import Model
 from ..compiled.simd import LANES, padded
 from ..crf.tree import TreeLattice, TreePosterior, all_arcs, best_tree
 from ..crf.tree_pruning import likely_arcs, with_siblings
+from ..features.arcs import NOBODY
 from ..features.templates import Featurizer
 from ..features.units import Units
 from .chain import Mode, check_mode, fit_shape
 from .encoder import Inputs, as_encoder, make_noise
+from .meta import MetaScorer
 from .network import Network
 from .sparse import Learning, SparseTable
-from .tree_discrete import DiscreteScorer, TreeTemplates
+from .tree_discrete import DiscreteScorer, TreeTemplates, distance_lanes
 from .tree_neural import NeuralScorer, Perceptron, start_weights
 
 
@@ -127,6 +129,7 @@ def build_tree_crf_v1(
         shims=[
             *(SparseTable(LANES, learning) for _ in ("parts", "labels")),
             *(Network(Perceptron()) for _ in ("arcs", "labels") if encoders),
+            MetaScorer(),
         ],
         dims={"nO": None},
         refs={"tok2vec": tok2vec} if encoders else {},
@@ -141,7 +144,8 @@ def build_tree_crf_v1(
 
 def tree_crf_init(model: Model, X: Any = None, Y: None = None) -> None:
     """Forget what was learned. X is a few `Doc`s, for a Tok2Vec."""
-    design, (parts, labels, *networks) = model.attrs["design"], model.shims
+    design, (parts, labels, *networks, meta) = model.attrs["design"], model.shims
+    meta.reset()
     parts.reset(LANES)
     labels.reset(labels.width)
     for encoder in model.layers:
@@ -152,7 +156,7 @@ def tree_crf_init(model: Model, X: Any = None, Y: None = None) -> None:
 
 def resize_output(model: Model, n_labels: int) -> Model:
     """Make room for labels at the end."""
-    _, labels, *networks = model.shims
+    _, labels, *networks, _ = model.shims
     width = padded(max(n_labels, 1))
     model.set_dim("nO", n_labels, force=True)
     if width != labels.width:
@@ -169,7 +173,7 @@ def tree_crf_forward(
     model: Model, inputs: Sentences, is_train: bool
 ) -> tuple[TreeScores, Callable]:
     """The callback takes a gradient for each of the lattices, and for each of the label scores."""
-    design, (part_table, label_table, *networks) = model.attrs["design"], model.shims
+    design, (part_table, label_table, *networks, meta) = model.attrs["design"], model.shims
     units, gold = inputs
     noise = make_noise(units, model.attrs["dropout_rate"]) if is_train else None
     keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3 if noise else 0.0)
@@ -177,6 +181,8 @@ def tree_crf_forward(
     discrete = DiscreteScorer(
         design.templates, part_table, label_table, keys[:own], noise, design.trust
     )
+    if meta:
+        discrete.meta = meta, meta.contexts(units)
     scorers: list[DiscreteScorer | NeuralScorer] = [] if design.mode == "neural" else [discrete]
     if networks:
         vectors, backprop_encoder = model.layers[0](Inputs(units, keys[own:], noise), is_train)
@@ -232,3 +238,12 @@ def _second_pass(
         return solo * d_first + (1 - solo) * np.bincount(kept[arc], d_sum, len(d_first))
 
     return lattices, backprop
+
+
+def fired_arcs(model: Model, units: Units, tree: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The keys of a tree's arc features, once for each of the two lanes that an arc has."""
+    templates, tokens = model.attrs["design"].templates, np.arange(len(tree))
+    ends = np.array([np.where(tree == tokens, NOBODY, tree), tokens])
+    keys = templates.arcs(model.attrs["featurizer"](units), ends, apart=tree == tokens)
+    lanes = distance_lanes(tree, tokens)
+    return np.tile(keys, 2), np.append(lanes, lanes & -(LANES // 2))

@@ -13,6 +13,7 @@ from ..compiled.simd import LANES
 from ..crf.tree import expand
 from ..features.arcs import NOBODY, ArcTemplates, previous_alike, split_roles
 from .encoder import no_gradient
+from .meta import MetaScorer
 from .sparse import Noise, SparseTable
 
 Scored = tuple[np.ndarray, Callable[[np.ndarray], None]]
@@ -55,6 +56,7 @@ class DiscreteScorer:
     token_keys: np.ndarray
     noise: Noise | None  # in training
     trust: float = 1.0  # scales the scores in prediction
+    meta: tuple[MetaScorer, np.ndarray] | None = None  # with the tokens' contexts
 
     def arcs(self, parts: np.ndarray) -> Scored:
         """A `between` template fires once for each distinct value between the two ends."""
@@ -104,6 +106,12 @@ class DiscreteScorer:
     def _in_lanes(self, templates: ArcTemplates, tokens: np.ndarray, lanes: np.ndarray) -> Scored:
         keys = templates(self.token_keys, tokens, apart=tokens[0] == NOBODY)
         rows, backprop_rows = self._rows(self.part_table, keys, tokens[-1])
+        callbacks = [backprop_rows]
+        if self.meta and templates is self.templates.arcs:
+            (meta, contexts), more = self.meta, np.zeros_like(rows)
+            heads = np.where(tokens[0] == NOBODY, tokens[1], tokens[0])
+            callbacks.append(meta.add_to(more, keys, contexts, self.noise, heads))
+            rows += more if self.noise else more * np.float32(self.trust)
         exact = np.arange(0, rows.size, LANES) + lanes
         any_distance = exact & -_SIDE
 
@@ -111,7 +119,8 @@ class DiscreteScorer:
             d_rows = np.zeros(rows.size, np.float32)
             d_rows[exact] = d_scores
             d_rows[any_distance] += d_rows[exact]
-            backprop_rows(d_rows.reshape(rows.shape))
+            for callback in callbacks:
+                callback(d_rows.reshape(rows.shape))
 
         return rows.take(exact) + rows.take(any_distance), backprop
 

@@ -16,13 +16,16 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..features.attributes import Attributes
+from ..features.meta import MetaTable
+from ..features.spelling import word_hashes
 from ..features.units import Units, token_array, token_units
 from . import storage
 from .calibration import Judged, fit_temperature
 from .input_tags import check_input_tags, require_tagger
-from .resources import load_resources
+from .resources import is_used, load_resources
 
 _FILE = "model"
+_COMMON_WORDS = 1000  # words that have meta features of their own
 _ENOUGH = 5000  # predictions to fit a temperature to
 
 
@@ -86,6 +89,7 @@ class JointPipe(TrainablePipe):
         gazetteer: list[str] = [],  # noqa: B006
         clusters: str | None = None,
         vectors: list[str] = [],  # noqa: B006
+        meta: str | None = None,
     ) -> None:
         """Start a new model.
 
@@ -96,6 +100,7 @@ class JointPipe(TrainablePipe):
             jieba's dictionary.
         clusters: a Brown cluster file, for the `cluster` attributes.
         vectors: word2vec text files that start the embeddings, as do the vocabulary's vectors.
+        meta: a table of meta features, from the `meta` command.
         """
         examples = get_examples() if callable(get_examples) else None
         if isinstance(examples, Iterable):
@@ -117,6 +122,23 @@ class JointPipe(TrainablePipe):
             self.attributes.forget()
             self.model.initialize(X=[example.predicted for example in examples[:10]])
         load_resources(self.model, self.vocab, self.labels, lexicon, gazetteer, clusters, vectors)
+        if meta:
+            self._load_meta(meta, examples)
+
+    def has_use_for(self, resource: str) -> bool:
+        """Whether the model can take one of the options of `initialize` that name files."""
+        return bool(self.counted_templates) if resource == "meta" else is_used(resource, self.model)
+
+    def _load_meta(self, path: str, examples: Sequence[Example]) -> None:
+        table = MetaTable.from_disk(path).renumbered(self.counted_templates, self.lanes)
+        if not len(table.records):
+            raise ValueError(
+                f"{path} has no template and label in common with the component '{self.name}'. "
+                "Make it with a pipeline that was trained on the same units and labels."
+            )
+        units = self._gold_units([example.reference for example in examples])
+        words, counts = np.unique(word_hashes(units), return_counts=True)
+        self.model.shims[-1].start_from(table, words[np.argsort(-counts)[:_COMMON_WORDS]])
 
     def update(
         self,
@@ -165,6 +187,28 @@ class JointPipe(TrainablePipe):
     def units(self, docs: Sequence[Doc]) -> Units:
         """What this component labels in `docs`."""
         return self._token_units(docs)
+
+    @property
+    def counted_templates(self) -> list[str]:
+        """The templates that have meta features."""
+        raise NotImplementedError
+
+    @property
+    def lanes(self) -> list[str]:
+        """The names of what a feature of those templates is counted with."""
+        return list(self.labels[: self.cfg["trained"]])
+
+    def fired_features(self, docs: Sequence[Doc]) -> tuple[np.ndarray, np.ndarray]:
+        """The keys (templates, positions) of the best analysis of `docs`, and their lanes."""
+        if len(units := self.units(docs)):
+            return self._fired(units)
+        return np.zeros((0, 0), np.uint64), np.zeros(0, np.intp)
+
+    def _gold_units(self, references: Sequence[Doc]) -> Units:
+        return token_units(references)
+
+    def _fired(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
+        raise NotImplementedError
 
     def cleared(self, doc: Doc) -> Doc:
         """A `Doc` like this one, without annotation that would bind this component."""

@@ -120,6 +120,14 @@ class ChainPipe(JointPipe):
             for a, b in pairwise(edges)
         )
 
+    @property
+    def counted_templates(self) -> list[str]:
+        return self.model.attrs["featurizer"].templates[self.model.attrs["layout"].nodes]
+
+    def _fired(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
+        keys = self.model.attrs["featurizer"](units)[self.model.attrs["layout"].nodes]
+        return keys, self.analyze(units).path
+
     def _suffix(self, label: int) -> str:
         """What follows a chunk's text in its description."""
         return ""
@@ -159,6 +167,10 @@ class ChainPipe(JointPipe):
         parts = [(slice(0, len(units)), units)] if self._reads_docs else units.parts()
         return ((run, self.model.predict(part)[0]) for run, part in parts)
 
+    def _costs(self) -> float | np.ndarray:
+        """The cost of giving each label wrongly."""
+        return self.margin
+
     def _backprop(
         self,
         units: Units,
@@ -169,7 +181,7 @@ class ChainPipe(JointPipe):
         """Learn the labels allowed by `gold`. Return the squared gradient and the lattice."""
         lattices, backprop = self.model.begin_update(units)
         lattices = [constrain(lattice) for lattice in lattices]
-        losses = [margin_loss(lattice, gold, self.loss, self.margin) for lattice in lattices]
+        losses = [margin_loss(lattice, gold, self.loss, self._costs()) for lattice in lattices]
         for k, lattice in enumerate(lattices):
             for loss in more_losses(lattice):
                 losses[k] = losses[k].plus_gradient(loss)

@@ -80,7 +80,13 @@ def make_tagger(
 
 @_factory(
     "ner",
-    {**_CHAIN, "incorrect_spans_key": None, "miss_margin": 0.0, "candidates": None, **_scorer("EntityScorer")},
+    {
+        **_CHAIN,
+        "incorrect_spans_key": None,
+        "miss_margin": 2.0,
+        "candidates": None,
+        **_scorer("EntityScorer"),
+    },
     assigns=["doc.ents", "token.ent_iob", "token.ent_type"],
     default_score_weights={"ents_f": 1.0, "ents_p": 0.0, "ents_r": 0.0, "ents_per_type": None},
 )

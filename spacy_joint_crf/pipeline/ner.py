@@ -38,6 +38,7 @@ class EntityRecognizer(ChainPipe):
         name: str,
         *,
         incorrect_spans_key: str | None = None,
+        miss_margin: float = 0.0,
         candidates: float | None = None,
         text_rules: bool = False,
         **options: Any,
@@ -46,6 +47,7 @@ class EntityRecognizer(ChainPipe):
         self.incorrect_spans_key = incorrect_spans_key
         if candidates is not None and not 1e-4 <= candidates <= 1:
             raise ValueError(f"candidates is a probability from 0.0001 to 1, not {candidates}.")
+        self.miss_margin = miss_margin
         self.candidates = candidates
         self.text_rules = text_rules
         self.user_words = Lexicon()
@@ -86,6 +88,10 @@ class EntityRecognizer(ChainPipe):
 
     def units(self, docs: Sequence[Doc]) -> Units:
         return self._token_units(docs, text_rules=self.text_rules)
+
+    @property
+    def lanes(self) -> list[str]:
+        return ["O", *(f"{place}-{label}" for label in self._numbers for place in "BILU")]
 
     def chunk_starts(self, path: np.ndarray) -> np.ndarray:
         return np.flatnonzero(self.scheme.opens[path])
@@ -174,6 +180,10 @@ class EntityRecognizer(ChainPipe):
         self.scheme = ChunkScheme(len(labels), self.model.shims[0].width, outside=True)
         self._numbers = {label: number for number, label in enumerate(labels)}
         self._types = np.append(np.uint64(0), self._label_hashes(labels).repeat(4))
+
+    def _costs(self) -> np.ndarray:
+        """Names in new text are rarer to the model than in training, so a miss costs extra."""
+        return self.margin + self.miss_margin * (self.scheme.types < 0)
 
     def _learn(self, examples: Sequence[Example]) -> float:
         # No text rules here: a corpus may well mark an entity that ends inside a number.

@@ -12,13 +12,13 @@ from spacy.training import Example
 from spacy.vocab import Vocab
 from thinc.api import Model
 
-from ..compiled.simd import padded
+from ..compiled.simd import LANES, padded
 from ..crf.tree import UNKNOWN, projective_subset, tree_loss
 from ..crf.tree_chart import LONGEST
 from ..features.token_sentences import number_sentences, sentence_starts
 from ..features.units import Units, cap_sequences, doc_slices
 from ..models.encoder import reads_docs
-from ..models.tree import Sentences, TreeScores
+from ..models.tree import Sentences, TreeScores, fired_arcs
 from . import confidence
 from .alignment import Alignment
 from .base import JointPipe
@@ -106,6 +106,17 @@ class Parser(JointPipe):
                 confidence.set_token_probabilities(
                     doc, confidence.HEAD, offsets, values[rows].tolist()
                 )
+
+    @property
+    def counted_templates(self) -> list[str]:
+        return self.model.attrs["design"].templates.arcs.templates
+
+    @property
+    def lanes(self) -> list[str]:
+        return [f"distance lane {lane}" for lane in range(LANES)]
+
+    def _fired(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
+        return fired_arcs(self.model, units, self.analyze(units).tree)
 
     def _judge(self, units: Units, examples: Sequence[Example]) -> Judged:
         gold = gold_heads(Alignment(units, [example.reference for example in examples]))

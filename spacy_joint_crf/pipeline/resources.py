@@ -10,10 +10,11 @@ from thinc.api import Model
 
 from ..features.attributes import cluster_classes
 from ..features.lexicon import Entry
+from ..features.lexicon_vectors import character_vectors
 from ..features.matches import frequency_weight
 from ..features.vectors import read_clusters, read_vectors
 from ..features.wordlists import read_word_list
-from ..models.pretrained import start_embeddings
+from ..models.pretrained import Vectors, start_embeddings
 
 JIEBA = "jieba"
 
@@ -51,12 +52,19 @@ def load_resources(
         attributes.lexicons[name].add(e for path in paths for e in _read_entries(path, labels))
     if clusters:
         attributes.clusters = cluster_classes(read_clusters(clusters))
-    for path in vectors:
-        start_embeddings(model, *read_vectors(path))
+    sources = [read_vectors(path) for path in vectors]
     if vocab.vectors.size and vocab.vectors.mode == "default":
         rows = {key: row for key, row in vocab.vectors.key2row.items() if key in vocab.strings}
         table = model.ops.to_numpy(vocab.vectors.data)[list(rows.values())]
-        start_embeddings(model, [vocab.strings[key] for key in rows], table)
+        sources.append(([vocab.strings[key] for key in rows], table))
+    if JIEBA in lexicon and is_used("vectors", model):
+        sources.append(_jieba_vectors())
+    start_embeddings(model, sources)
+
+
+@lru_cache(maxsize=1)
+def _jieba_vectors() -> Vectors:
+    return character_vectors(_jieba_entries())
 
 
 def _read_entries(path: str, labels: Sequence[str]) -> list[Entry]:

@@ -108,6 +108,9 @@ class Segmenter(ChainPipe):
     def _annotated(self, doc: Doc, analysis: Analysis) -> Doc:
         return self._make_doc(doc.vocab, analysis, self._read(doc.text)[1])
 
+    def _gold_units(self, references: Sequence[Doc]) -> Units:
+        return self.units(references)
+
     def _items(self, alignment: Alignment) -> tuple[Items, Items]:
         return word_items(alignment)
 
@@ -157,6 +160,10 @@ class Segmenter(ChainPipe):
 
     def units(self, docs: Sequence[Doc]) -> Units:
         return self._read("\n".join(doc.text for doc in docs))[0]
+
+    @property
+    def lanes(self) -> list[str]:
+        return list("BMES")
 
     def chunk_starts(self, path: np.ndarray) -> np.ndarray:
         return np.flatnonzero(_SCHEME.opens[path])

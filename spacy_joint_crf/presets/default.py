@@ -9,7 +9,7 @@ _CHARACTERS = [
     "char[-1] char[1]",
     "type[-1] type[0] type[1]",
 ]
-_CHARACTER_INPUTS = ["char[0]", "char[-1] char[0]", "char[0] char[1]", "type[0]"]
+_CHARACTER_INPUTS = ["char[-1] char[0]", "char[0] char[1]", "type[0]"]
 _MATCHES = [
     "lex_begin[0] lex_end[0] lex_inside[0]",
     "lex_path[-1] lex_path[0] lex_path[1]",
@@ -32,6 +32,8 @@ _ENTRIES = [
 ]
 _GAZETTEER = ["gaz_place[0] gaz_tag[0]", "gaz_begin_tag[0]", "gaz_end_tag[0]", "gaz_own_tag[0]"]
 _CLUSTERS = [*around("cluster", -1, 1), "cluster6[0]", *around("cluster6", -1, 1, 2)]
+_FEATURES = {"solo": 0.8, "learn_rate": 0.12}
+_EMBEDDINGS = {"learn_rate": 0.04, "rarity": 3.0}
 
 
 def default_model(task: Task) -> Settings:
@@ -41,47 +43,68 @@ def default_model(task: Task) -> Settings:
         return parser_model(task)
     nodes, inputs = _on_characters(task) if task.characters else _on_words(task)
     if task.gazetteer:
-        nodes, inputs = nodes + _GAZETTEER, inputs + _GAZETTEER
+        nodes += _GAZETTEER
+        inputs[0] += _GAZETTEER
     if task.clusters:
-        nodes = nodes + _CLUSTERS
-    edges = ["type[0]"] if task.chinese else ["capital[0]"]
-    return chain_crf(nodes, edges, bilstm([inputs], 64, 128))
+        nodes += _CLUSTERS
+    size = 32 if task.chinese else 64
+    if task.component == "tagger":
+        # With dozens of tags, an edge feature is dear, and none was found to help.
+        network = bilstm(inputs, size, 128, **_EMBEDDINGS, dropout_scale=0.6)
+        return chain_crf(nodes, [], network, **_FEATURES, dropout_scale=0.8)
+    network = bilstm(inputs, size, 128, **_EMBEDDINGS)
+    if task.chinese:
+        return chain_crf(nodes, ["type[0]"], network, **_FEATURES)
+    return chain_crf(nodes, ["capital[0]"], network, **_FEATURES, dropout_scale=1.3)
 
 
 def _segmenter(task: Task) -> Settings:
-    nodes, inputs = [*_CHARACTERS, "repeat1[0] repeat2[0] repeat1[1]"], _CHARACTER_INPUTS
+    nodes, inputs = [*_CHARACTERS, "repeat1[0] repeat2[0] repeat1[1]"], [*_CHARACTER_INPUTS]
     if task.lexicon:
-        nodes, inputs = nodes + _MATCHES, inputs + _MATCH_INPUTS
+        nodes += _MATCHES
+        inputs += _MATCH_INPUTS
     if task.clusters:
-        nodes = nodes + around("cluster6", -1, 1, 2)
-    return chain_crf(nodes, ["type[-1] type[0]"], bilstm([inputs], 32, 64))
+        nodes += around("cluster6", -1, 1, 2)
+    network = bilstm([["char[0]", *inputs]], 32, 64, **_EMBEDDINGS, dropout_scale=0.6)
+    return chain_crf(nodes, ["type[-1] type[0]"], network, **_FEATURES)
 
 
-def _on_characters(task: Task) -> tuple[list[str], list[str]]:
+def _on_characters(task: Task) -> tuple[list[str], list[list[str]]]:
     nodes, inputs = [*_CHARACTERS, "char[-1] char[0] char[1]"], [*_CHARACTER_INPUTS, "radical0[0]"]
     if task.lexicon:
         both = ["lex_begin_tag[0]", "lex_end_tag[0]"]
         nodes += [*_MATCHES, *both, "lex_place[0] lex_word[-1]", "lex_place[0] lex_word[1]"]
         inputs += [*_MATCH_INPUTS, *both]
-    return nodes, inputs
+    return nodes, [inputs, ["char[0]"]]
 
 
-def _on_words(task: Task) -> tuple[list[str], list[str]]:
+def _on_words(task: Task) -> tuple[list[str], list[list[str]]]:
+    """Embeddings that may start from vectors have a group each, so that a sum does not blur them."""
     nodes = [*around("word", -2, 2), *around("word", -1, 1, 2)]
     if task.chinese:
-        own = [
-            *numbered("prefix", 1, 2),
-            *numbered("suffix", 1, 2),
-            "length[0] type[0]",
-            "radical0[0]",
-            "last_radical[0]",
+        own = ["prefix2[0]", "suffix2[0]", "length[0] type[0]", "radical0[0]", "last_radical[0]"]
+        apart = ["prefix1[0]", "suffix1[0]"]
+        nodes += [
+            *apart,
+            "prefix1[0] length[0]",
+            "suffix1[0] length[0]",
+            "suffix1[-1]",
+            "prefix1[1]",
         ]
-        nodes += ["prefix1[0] length[0]", "suffix1[0] length[0]", "suffix1[-1]", "prefix1[1]"]
     else:
-        own = ["form[0]", *numbered("prefix", 1, 3), *numbered("suffix", 1, 4), "brief_shape[0]"]
-        nodes += ["suffix3[-1]", "suffix3[1]", *around("brief_shape", -1, 1, 2)]
-    nodes, inputs = nodes + own, ["word[0]", *own]
+        own = ["form[0]", *numbered("prefix", 1, 4), *numbered("suffix", 1, 5)]
+        own += ["shape[0]", "brief_shape[0]"]
+        apart = []
+        nodes += ["suffix3[-1]", "suffix3[1]", *around("brief_shape", -1, 1, 2), "word[-1] word[1]"]
+        nodes += [
+            "word[-1] suffix3[0]",
+            "word[1] suffix3[0]",
+            "word[-2] word[-1]",
+            "word[1] word[2]",
+        ]
+    nodes += own
+    (apart if task.vectors else own).append("word[0]")
     if task.lexicon:
         nodes += _ENTRIES
-        inputs += ["lex_place[0] lex_tag[0]", "lex_tag[0] lex_freq[0]"]
-    return nodes, inputs
+        own += ["lex_place[0] lex_tag[0]", "lex_tag[0] lex_freq[0]"]
+    return nodes, [own, *([template] for template in apart)]

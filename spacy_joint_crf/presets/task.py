@@ -17,6 +17,7 @@ class Task:
     gazetteer: bool = False
     clusters: bool = False
     vectors: bool = False
+    meta: bool = False
 
 
 def around(attribute: str, first: int, last: int, size: int = 1) -> list[str]:

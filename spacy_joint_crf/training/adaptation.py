@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import spacy
 from thinc.api import Config
 
 from ..pipeline.base import JointPipe
-from ..pipeline.resources import is_used
 from ..presets.default import default_model
 from ..presets.task import Settings, Task
 from .config import COMPONENTS, find_resources, make_config, set_steps, weigh_scores
@@ -50,8 +50,8 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
         files = find_resources(resources, task.component, characters)
         settings = config["components"][name] = saved[name]
         _add_templates(settings["model"], task, replace(task, **dict.fromkeys(files, True)))
-        model = spacy.registry.resolve({"model": settings["model"]})["model"]
-        used = {option: value for option, value in files.items() if is_used(option, model)}
+        pipe: Any = nlp.create_pipe(settings["factory"], name, config={"model": settings["model"]})
+        used = {option: value for option, value in files.items() if pipe.has_use_for(option)}
         config["initialize"]["components"][name] = {"base": base, **used}
 
     training = config["training"]

@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.util import CONFIG_SECTION_ORDER
 from thinc.api import Config
 
-from ..pipeline.resources import JIEBA, is_used
+from ..pipeline.resources import JIEBA
 from ..presets import paper
 from ..presets.default import default_model
 from ..presets.task import Settings, Task
@@ -22,7 +22,8 @@ CLUSTERS = {True: "characters.clusters", False: "words.clusters"}
 GAZETTEER = "gazetteer.txt"
 LEXICON = "lexicon.txt"
 
-_STEPS = 4000
+_STEPS = 3200
+_PAPER_STEPS = 16000
 
 
 def make_config(
@@ -65,7 +66,7 @@ def make_config(
         if "tag" in pipe.attributes.names:
             nlp.config["training"]["annotating_components"] = ["joint_crf_tagger"]
         nlp.config["initialize"]["components"][name] = {
-            option: value for option, value in files.items() if is_used(option, pipe.model)
+            option: value for option, value in files.items() if pipe.has_use_for(option)
         }
     trained = list(nlp.pipe_names)
     if not chinese and "parser" not in components:
@@ -114,6 +115,7 @@ def find_resources(folder: Path | None, component: str, characters: bool) -> Set
         "gazetteer": present(GAZETTEER) if component == "ner" else [],
         "clusters": "".join(present(CLUSTERS[characters])),
         "vectors": present(*VECTORS[characters]),
+        "meta": "".join(present(f"{component}.meta")),
     }
     return {option: value for option, value in files.items() if value}
 
@@ -127,9 +129,9 @@ def _training(preset: str) -> Settings:
         },
         "batcher": {"@batchers": "spacy_joint_crf.Batcher.v1", "scale": 0.28},
         "logger": {"@loggers": "spacy.ConsoleLogger.v1", "progress_bar": True},
-        "optimizer": {"@optimizers": "Adam.v1", "learn_rate": 0.004, "use_averages": False},
+        "optimizer": {"@optimizers": "Adam.v1", "learn_rate": 0.006, "use_averages": False},
     }
-    set_steps(training, _STEPS)
+    set_steps(training, _PAPER_STEPS if preset == "paper" else _STEPS)
     if preset == "paper":
         adagrad = {"learn_rate": paper.LEARN_RATE, "L2": paper.L2}
         training["optimizer"] = {"@optimizers": "spacy_joint_crf.Adagrad.v1", **adagrad}

@@ -1,0 +1,82 @@
+"""Trained pipelines, ours and spaCy's. Each is trained once, in a process of one thread."""
+
+import os
+import resource
+from dataclasses import dataclass
+from pathlib import Path
+
+import srsly
+from spacy.cli.init_config import init_config
+
+from spacy_joint_crf.training.config import make_config
+
+from .corpora import LANGUAGES, WORK, converted, run_spacy
+
+MODES = ("joint", "discrete", "neural")
+
+
+@dataclass(frozen=True)
+class Run:
+    corpus: str
+    components: str  # as for `init-config --pipeline`
+    system: str = "joint"  # a mode, "raw" for joint with resources from raw text, or "spacy"
+    seed: int = 0
+    sentences: int = 0  # how many to train on, if not all
+
+    @property
+    def folder(self) -> Path:
+        size = f"-{self.sentences}" if self.sentences else ""
+        return WORK / f"{self.corpus}{size}-{self.components}-{self.system}-{self.seed}"
+
+    @property
+    def is_trained(self) -> bool:
+        return (self.folder / "cost.json").exists()
+
+    @property
+    def seconds(self) -> float:
+        """The CPU time of `spacy train`, from its start to its own stop."""
+        return srsly.read_json(self.folder / "cost.json")["seconds"]
+
+    def pipeline(self, source: Path) -> Path:
+        if not self.is_trained:
+            self._train(converted(source, self.corpus), source)
+        return self.folder / "model-best"
+
+    def _train(self, data: Path, source: Path) -> None:
+        lang, components = LANGUAGES[self.corpus], self.components.split(",")
+        if self.system == "spacy":
+            config = init_config(lang=lang, pipeline=components, silent=True)
+            for part in ("train", "dev"):
+                config["corpora"][part] = {
+                    "@readers": "spacy_joint_crf.Corpus.v1",
+                    "path": f"${{paths.{part}}}",
+                    "gold_tokens": True,
+                }
+        elif self.system == "raw":
+            config = make_config(lang, components, resources=pretrained(source, lang))
+        else:
+            config = make_config(lang, components, self.system)
+        config["system"]["seed"] = self.seed
+        config["corpora"]["train"]["limit"] = self.sentences
+        config["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v1"}
+        self.folder.mkdir(parents=True, exist_ok=True)
+        config.to_disk(self.folder / "config.cfg", interpolate=False)
+        os.environ["OMP_NUM_THREADS"] = "1"
+        before = _children_seconds()
+        paths = ["--paths.train", data / "train.spacy", "--paths.dev", data / "dev.spacy"]
+        run_spacy("train", self.folder / "config.cfg", "--output", self.folder, *paths)
+        srsly.write_json(self.folder / "cost.json", {"seconds": _children_seconds() - before})
+
+
+def pretrained(source: Path, lang: str) -> Path:
+    folder = WORK / f"resources-{lang}"
+    if not folder.exists():
+        text = source / f"raw-{lang}/wikipedia.txt.xz"
+        words = ["--pipeline", Run("gsd", "segmenter").pipeline(source)] if lang == "zh" else []
+        run_spacy("joint-crf", "pretrain", text, folder, "--lang", lang, *words)
+    return folder
+
+
+def _children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

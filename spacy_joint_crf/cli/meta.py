@@ -1,0 +1,56 @@
+"""`spacy joint-crf meta`: tables of meta features from raw text."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, BadParameter, Option
+
+
+def meta(
+    pipeline: Annotated[str, Argument(metavar="PIPELINE", help="A trained pipeline.")],
+    raw: Annotated[
+        Path,
+        Argument(metavar="RAW.txt", help="Raw text, a paragraph to a line: plain, .gz or .xz."),
+    ],
+    folder: Annotated[
+        Path, Argument(metavar="DIR", file_okay=False, help="For init-config --resources.")
+    ],
+    limit: Annotated[
+        int,
+        Option(min=1, max=16_000_000, help="The most features to keep for a component."),
+    ] = 4_000_000,
+    encoding: Annotated[
+        str | None, Option(help="The encoding of RAW.txt, if it is not to be worked out.")
+    ] = None,
+    workers: Annotated[
+        int, Option("--workers", "-w", min=1, help="Processes on this machine.")
+    ] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="URL", help="A Dask scheduler whose workers can load PIPELINE.")
+    ] = None,
+) -> None:
+    """Label raw text, and rank each template's features by how often they fire there.
+
+    Writes a table for each component. Train again with them through init-config --resources DIR.
+    An interrupted run resumes from its finished shards.
+    """
+    from tqdm import tqdm
+
+    from ..shards import WorkerError
+    from ..textfiles import read_lines
+    from ..training.meta import build_tables
+
+    if scheduler and workers > 1:
+        raise BadParameter("give --workers or --scheduler: a cluster has its own workers")
+    try:
+        with tqdm(unit=" characters", unit_scale=True) as bar:
+            lines = read_lines(raw, encoding)
+            sizes = build_tables(
+                pipeline, lines, folder, limit, bar.update, workers=workers, scheduler=scheduler
+            )
+    except (OSError, ValueError, WorkerError) as error:
+        typer.secho(f"Error: {error}", fg="red", err=True)
+        raise typer.Exit(1) from error
+    for path, size in sizes.items():
+        typer.secho(f"Wrote {path}: {size:,} features", fg="green")

@@ -1,0 +1,111 @@
+import numpy as np
+import pytest
+import spacy
+from numpy.testing import assert_allclose
+from typer.testing import CliRunner
+
+from spacy_joint_crf.cli import app
+from spacy_joint_crf.features import meta as tables
+from spacy_joint_crf.features.meta import HIGH, LOW, MIDDLE, MetaTable, count_records
+from spacy_joint_crf.models.meta import MetaScorer
+from spacy_joint_crf.models.sparse import Noise
+from spacy_joint_crf.pipeline.explanation import explain
+from spacy_joint_crf.training import meta
+
+KEYS = np.random.default_rng(0).integers(2**64, size=21, dtype=np.uint64)
+
+
+@pytest.fixture
+def counts(tmp_path):
+    """Key k fires k + 1 times, in lane k % 3, over three files."""
+    numbers = np.random.default_rng(0).permutation(np.repeat(np.arange(21), np.arange(1, 22)))
+    for k, part in enumerate(np.array_split(numbers, 3)):
+        np.save(tmp_path / f"{k}.npy", count_records(KEYS[None, part], part % 3))
+    return sorted(tmp_path.glob("*.npy"))
+
+
+def buckets(table):
+    found = dict(zip((table.records >> 24).tolist(), table.buckets.tolist(), strict=True))
+    return [found.get(key >> 24) for key in KEYS.tolist()]
+
+
+@pytest.mark.parametrize("part", [5, 10**6])
+def test_features_are_ranked_within_their_template(counts, monkeypatch, part):
+    monkeypatch.setattr(tables, "_PART", part)
+    expected = [None] + [LOW] * 14 + [MIDDLE] * 4 + [HIGH] * 2
+    assert buckets(MetaTable.from_counts(["t"], list("abc"), counts, 100)) == expected
+    assert (
+        buckets(MetaTable.from_counts(["t"], list("abc"), counts, 8)) == [None] * 13 + expected[13:]
+    )
+
+
+def test_a_bucket_scores_only_the_lane_that_it_was_counted_with(counts):
+    table = MetaTable.from_counts(["t"], list("abc"), counts, 100).renumbered(["t"], list("cb"))
+    scorer, contexts = MetaScorer(), np.full((1, 21), 2**63, np.uint64)
+    scorer.start_from(table, KEYS[:0])
+    d_out = np.zeros((21, 16), np.float32)
+    d_out[20, :2] = -1  # Key 20 is HIGH with "c", which is now lane 0.
+    scorer.add_to(0 * d_out, KEYS[None], contexts, Noise(0.0, None))(d_out)
+    scorer.finish_update(None)
+    out = np.zeros_like(d_out)
+    MetaScorer().from_bytes(scorer.to_bytes()).add_to(out, KEYS[None], contexts)
+    assert np.argwhere(out).tolist() == [[19, 1], [20, 0]]
+    assert_allclose(out[20, 0], 2 * out[19, 1], rtol=0.02)
+
+
+@pytest.fixture
+def raw(tmp_path, blank, sample):
+    (path := tmp_path / "raw.txt").write_text(
+        "".join(f"{e.text}\n" for e in sample(blank())) * 2, "utf8"
+    )
+    return path
+
+
+def test_the_command_serves_every_component(chinese_path, raw, tmp_path, train, analysis):
+    result = CliRunner().invoke(app, ["meta", str(chinese_path), str(raw), str(tmp_path / "out")])
+    assert result.exit_code == 0, result.output
+    nlp = spacy.load(chinese_path)
+    for name in nlp.pipe_names:
+        file = tmp_path / "out" / f"{name.removeprefix('joint_crf_')}.meta"
+        nlp.config["initialize"]["components"][name] = {"meta": str(file)}
+    train(nlp, steps=5, drop=0.2)
+    for file in (tmp_path / "out").iterdir():
+        file.unlink()
+    nlp.to_disk(tmp_path / "trained")
+    loaded, text = spacy.load(tmp_path / "trained"), "王小明今天去北京开会。"
+    assert analysis(loaded(text)) == analysis(nlp(text))
+    for _, pipe in loaded.pipeline:
+        decision = explain(pipe, loaded(text))[3]
+        assert dict(decision.shares)["meta features"] != 0
+        assert sum(dict(decision.shares).values()) == pytest.approx(decision.margin, abs=1e-3)
+
+
+def test_an_interrupted_run_resumes(chinese_path, raw, tmp_path, monkeypatch):
+    monkeypatch.setattr(meta, "SHARD_CHARACTERS", 300)
+    lines, firsts, count_shard = raw.read_text("utf8").splitlines(), [], meta.count_shard
+
+    def build(lines, folder):
+        meta.build_tables(str(chinese_path), lines, tmp_path / folder, 10**6, lambda size: None)
+        return {file.name: file.read_bytes() for file in (tmp_path / folder).iterdir()}
+
+    def interrupted():
+        yield from lines[:70]
+        raise KeyboardInterrupt
+
+    expected = build(lines, "whole")
+    with pytest.raises(KeyboardInterrupt):
+        build(interrupted(), "resumed")
+    monkeypatch.setattr(
+        meta, "count_shard", lambda nlp, s: firsts.append(s.first) or count_shard(nlp, s)
+    )
+    assert build(lines, "resumed") == expected
+    assert min(firsts) > 40
+
+
+def test_a_damaged_table_is_named(tmp_path, blank, train):
+    (tmp_path / "ner.meta").write_bytes(b"\x85\xa6format")
+    nlp = blank("en")
+    nlp.add_pipe("joint_crf_ner")
+    nlp.config["initialize"]["components"]["joint_crf_ner"] = {"meta": str(tmp_path / "ner.meta")}
+    with pytest.raises(ValueError, match=r"ner\.meta: is not a whole table"):
+        train(nlp)
