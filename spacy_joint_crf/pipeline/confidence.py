@@ -4,9 +4,13 @@ Values are written to `doc.user_data` in spaCy's own layout, so they survive wha
 extension values: `n_process`, `Doc.from_docs` and a `DocBin` with `store_user_data=True`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+import numpy as np
+from spacy.attrs import IDX
 from spacy.tokens import Doc, Span, Token
+
+from ..features.units import Units, doc_slices
 
 WORD, TAG, HEAD = "crf_word_prob", "crf_tag_prob", "crf_head_prob"
 _BY_LABEL = "crf_probs"
@@ -17,6 +21,16 @@ def set_token_probabilities(
 ) -> None:
     keys = [("._.", name, offset, None) for offset in offsets]
     doc.user_data.update(zip(keys, probabilities, strict=True))
+
+
+def set_unit_probabilities(
+    docs: Sequence[Doc], name: str, units: Units, probabilities: np.ndarray
+) -> None:
+    """For units that are the tokens of `docs`. Whitespace is certain."""
+    values = np.ones(sum(map(len, docs)))
+    values[units.positions] = probabilities
+    for doc, rows in doc_slices(docs):
+        set_token_probabilities(doc, name, doc.to_array(IDX).tolist(), values[rows].tolist())
 
 
 def set_span_probability(span: Span, probability: float) -> None:

@@ -142,5 +142,5 @@ def make_parser(
     confidence: bool,
     scorer: Callable | None,
 ) -> Parser:
-    options = {"margin": margin, "confidence": confidence, "scorer": scorer}
+    options: dict[str, Any] = {"margin": margin, "confidence": confidence, "scorer": scorer}
     return Parser(nlp.vocab, model, name, max_length=max_length, first_tags=first_tags, **options)

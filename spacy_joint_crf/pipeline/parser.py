@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from spacy.attrs import DEP, HEAD, IDX
+from spacy.attrs import DEP, HEAD
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -99,13 +99,7 @@ class Parser(JointPipe):
         for doc, rows in doc_slices(docs):
             doc.from_array([HEAD, DEP], columns[rows])
         if probabilities is not None:
-            values = np.ones(len(tokens))
-            values[positions] = probabilities
-            for doc, rows in doc_slices(docs):
-                offsets = doc.to_array(IDX).tolist()
-                confidence.set_token_probabilities(
-                    doc, confidence.HEAD, offsets, values[rows].tolist()
-                )
+            confidence.set_unit_probabilities(docs, confidence.HEAD, units, probabilities)
 
     @property
     def counted_templates(self) -> list[str]:

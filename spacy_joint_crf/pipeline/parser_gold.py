@@ -68,23 +68,25 @@ def score_trees(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         unlabelled += count_hits(right[judged], int(wanted.sum()))
         labels, gold_labels = predicted.column(DEP), gold.column(DEP)
         right &= labels == alignment.gold_column(DEP)
-        for side, found in [(predicted, labels[judged]), (gold, gold_labels[wanted])]:
-            for label in np.unique(found[found != 0]).tolist():
-                score = by_label[side.units.docs[0].vocab.strings[label].lower()]
-                hits = int(right[judged & (labels == label)].sum())
-                if side is gold:
-                    score += PRFScore(tp=hits, fn=int((found == label).sum()) - hits)
-                else:
-                    score += PRFScore(fp=int((found == label).sum()) - hits)
+        for label, name in (_label_names(predicted) | _label_names(gold)).items():
+            n_gold = int((gold_labels[wanted] == label).sum())
+            by_label[name] += count_hits(right[judged & (labels == label)], n_gold)
         ours, theirs = _sentences(predicted, unknown), _sentences(gold, unknown)
         sentences += PRFScore(tp=len(ours & theirs), fp=len(ours - theirs), fn=len(theirs - ours))
     known = len(unlabelled) > 0
+    per_type = {name: score.to_dict() for name, score in sorted(by_label.items()) if len(score)}
     return {
         "dep_uas": unlabelled.fscore if known else None,
         "dep_las": sum(by_label.values(), PRFScore()).fscore if known else None,
-        "dep_las_per_type": {name: by_label[name].to_dict() for name in sorted(by_label)} or None,
+        "dep_las_per_type": per_type or None,
         **prf_figures("sents", sentences),
     }
+
+
+def _label_names(side: Side) -> dict[int, str]:
+    """The labels by their hashes, in lower case as in spaCy's scores."""
+    strings = side.units.docs[0].vocab.strings
+    return {label: strings[label].lower() for label in set(side.column(DEP).tolist()) - {0}}
 
 
 def _sentences(side: Side, unknown: np.ndarray) -> set[tuple[int, int]]:

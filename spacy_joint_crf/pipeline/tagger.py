@@ -75,13 +75,8 @@ class Tagger(ChainPipe):
         for doc, rows in doc_slices(docs):
             doc.from_array([TAG, POS], new[rows])
         if probabilities is not None:
-            values = np.ones(len(new))
-            values[units.positions] = np.where(tags == self._hashes[path], probabilities, 1.0)
-            for doc, rows in doc_slices(docs):
-                offsets = doc.to_array(IDX).tolist()
-                confidence.set_token_probabilities(
-                    doc, confidence.TAG, offsets, values[rows].tolist()
-                )
+            values = np.where(tags == self._hashes[path], probabilities, 1.0)
+            confidence.set_unit_probabilities(docs, confidence.TAG, units, values)
 
     def cleared(self, doc: Doc) -> Doc:
         return doc.copy().from_array([TAG, POS], np.zeros((len(doc), 2), np.uint64))

@@ -120,6 +120,11 @@ def untrained(pipeline):
     [
         {**SMALL, "mode": "joint"},
         {"mode": "discrete"},
+        {
+            "mode": "discrete",
+            "sibling_templates": [],
+            "arc_templates": ["head.word[0] dep.word[0]"],
+        },
         {**SMALL, "mode": "neural"},
         {"mode": "neural", "tok2vec": TOK2VEC},
     ],
@@ -270,6 +275,14 @@ def test_confidence_changes_no_head(pipeline):
     assert 0 < probabilities.min() < probabilities[:3].min() <= probabilities.max() <= 1
     parser.cfg["temperature"] = 4.0
     assert sum(token._.crf_head_prob for token in nlp(text)) < probabilities.sum()
+
+
+def test_calibration_softens_a_parser_that_is_sure_and_wrong(english):
+    nlp = pickle.loads(pickle.dumps(english))
+    wrong = gold(nlp, "Dogs/NN/0/ROOT sleep/VB/0/acl ././1/punct")
+    parser = nlp.get_pipe(PARSER)
+    parser.calibrate([Example(nlp(wrong.text, disable=[PARSER]), wrong)] * 20)
+    assert parser.cfg["temperature"] > 2
 
 
 def test_a_crossing_tree_teaches_its_other_arcs(pipeline):
