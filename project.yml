@@ -21,6 +21,9 @@ vars:
   test: ""
   lang: zh
   name: joint_crf_custom
+  # `meta` trains on the same files, and learns from this raw text too.
+  raw: assets/clinic/raw.txt
+  workers: 1
 
   # `paper` reads the open corpora in this folder. `spacy project assets --extra` fills downloads/.
   corpora: downloads
@@ -107,6 +110,7 @@ workflows:
   all: [download, convert, train, evaluate, package, package-plugin, annotate]
   ud: [convert-ud, train-ud, evaluate-ud, package-ud, package-plugin, annotate-ud]
   custom: [convert-custom, train-custom, evaluate-custom, package-custom, package-plugin, annotate-custom]
+  meta: [convert-custom, train-custom, count-meta, train-meta, compare-meta]
   paper: [download, train-paper]
 
 commands:
@@ -270,6 +274,34 @@ commands:
     script:
       - python -m spacy joint-crf annotate training/custom/model-best '${vars.text}' --format jsonl
     deps: [training/custom/model-best, "${vars.text}"]
+
+  - name: count-meta
+    help: Label raw text with your pipeline, and rank its features by how often they fire there
+    script:
+      - python -m spacy joint-crf meta training/custom/model-best '${vars.raw}' training/resources --workers ${vars.workers}
+    deps: [training/custom/model-best, "${vars.raw}"]
+    outputs: [training/resources]
+
+  - name: train-meta
+    help: Train again, with the meta features
+    script:
+      - >-
+        python -m spacy joint-crf init-config training/meta.cfg --lang ${vars.lang}
+        --pipeline ${vars.pipeline} --resources training/resources --force
+      - >-
+        python -m spacy train training/meta.cfg --output training/meta
+        --paths.train corpus/custom/train.spacy --paths.dev corpus/custom/dev.spacy
+    deps: [training/resources, corpus/custom/train.spacy, corpus/custom/dev.spacy]
+    outputs: [training/meta/model-best]
+
+  - name: compare-meta
+    help: Score both pipelines on the test part
+    script:
+      - >-
+        python -m spacy joint-crf compare corpus/custom/test.spacy training/custom/model-best
+        training/meta/model-best --train corpus/custom/train.spacy --output metrics/meta
+    deps: [training/custom/model-best, training/meta/model-best, corpus/custom/test.spacy]
+    outputs: [metrics/meta]
 
   - name: train-paper
     help: Train the paper's discrete, neural and joint models, and write metrics/paper/results.md

@@ -51,7 +51,7 @@ def test_the_custom_workflow_runs_offline_on_the_sample(project):
     assert "<" not in requirement
 
 
-@pytest.mark.parametrize("workflow", ["all", "ud", "custom"])
+@pytest.mark.parametrize("workflow", ["all", "ud", "custom", "meta"])
 def test_each_step_needs_only_assets_and_earlier_outputs(project, workflow):
     config = load_project_config(project)
     commands = {command["name"]: command for command in config["commands"]}

@@ -4,15 +4,20 @@ A lexicon is a trie kept in a hash table: the hash of every prefix of every entr
 Entries match whatever their width or script, and only in their own letter case.
 """
 
+import copy
+import hashlib
 import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
+import srsly
 
 from ..compiled.jit import kernel
+from ..compiled.simd import prefetch
 from .characters import FOLDED, LAST_CODE, character_table, encode
-from .hashing import SEED, build_slots, locate, mix
+from .hashing import SEED, build_slots, home, locate, mix
 
 MAX_ENTRY_LENGTH = 200
 MAX_TAGS = 1023
@@ -22,6 +27,8 @@ MAX_WEIGHT = 63
 IS_ENTRY, IS_PREFIX = 1, 2
 WEIGHT_SHIFT, TAG_SHIFT = 2, 8
 VALUE_MASK = np.uint64(2**18 - 1)
+
+_loaded: WeakValueDictionary[bytes, "Lexicon"] = WeakValueDictionary()
 
 
 class Entry(NamedTuple):
@@ -39,6 +46,7 @@ class Lexicon:
         self._used = 0
         # The changes so far, in order. Adding a word again replaces it; value 0 removes it.
         self._changes: list[tuple[bytes, np.ndarray, np.ndarray]] = []
+        self._original: Lexicon | None = None  # the owner of `slots`, until this list changes
         self.add(entries)
 
     def __bool__(self) -> bool:
@@ -80,11 +88,16 @@ class Lexicon:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Lexicon":
-        lexicon = cls()
-        lexicon.tags = list(data["tags"])
-        for packed, lengths, values in data["changes"]:
-            lexicon._apply(zlib.decompress(packed).decode("utf-16-le"), lengths, values)
-            lexicon._changes.append((packed, lengths, values))
+        """Equal lists, such as the dictionary that several components carry, share their memory."""
+        key = hashlib.sha256(srsly.msgpack_dumps(data)).digest()
+        if (original := _loaded.get(key)) is None:
+            original = _loaded[key] = cls()
+            original.tags = list(data["tags"])
+            for packed, lengths, values in data["changes"]:
+                original._apply(zlib.decompress(packed).decode("utf-16-le"), lengths, values)
+                original._changes.append((packed, lengths, values))
+        lexicon = copy.copy(original)
+        lexicon._original, lexicon._changes = original, list(original._changes)
         return lexicon
 
     def _change(self, words: Sequence[str], values: Sequence[int]) -> None:
@@ -102,11 +115,11 @@ class Lexicon:
         self._changes.append((zlib.compress(text.encode("utf-16-le"), 1), *change))
 
     def _apply(self, text: str, lengths: np.ndarray, values: np.ndarray) -> None:
-        codes, slots = encode(text), self.slots
+        codes, slots = encode(text), self.slots.copy() if self._original is not None else self.slots
         if self._used + len(codes) > 0.8 * len(slots):
             slots = build_slots(slots, 3 * (self._used + len(codes)) // 4 + self._used // 2)
         self._used += _insert(slots, codes, character_table(), lengths.copy(), values.copy())
-        self.slots = slots
+        self.slots, self._original = slots, None
 
 
 @kernel
@@ -118,6 +131,18 @@ def extend(state: np.uint64, table: np.ndarray, code: int) -> np.uint64:
 @kernel
 def look_up(slots: np.ndarray, key: np.uint64) -> np.intp:
     return np.intp(slots[locate(slots, key, VALUE_MASK)] & VALUE_MASK)
+
+
+@kernel
+def fetch_prefixes(
+    slots: np.ndarray, codes: np.ndarray, table: np.ndarray, starts: np.ndarray, end: int
+) -> None:
+    """Start fetching the first slots that a walk from each start will need, all at once."""
+    for start in starts:
+        key = SEED
+        for c in range(start, start + 3 if start + 3 < end else end):
+            key = extend(key, table, codes[c])
+            prefetch(slots, home(slots, key))
 
 
 @kernel

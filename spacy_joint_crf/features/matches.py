@@ -19,6 +19,7 @@ from .lexicon import (
     WEIGHT_SHIFT,
     Lexicon,
     extend,
+    fetch_prefixes,
     look_up,
 )
 from .units import Units
@@ -75,6 +76,7 @@ def _match(
     # value and key.
     for s in range(len(bounds) - 1):
         first, end = bounds[s], bounds[s + 1]
+        fetch_prefixes(slots, codes, table, starts[first:end], ends[end - 1])
         for i in range(end - 1, first - 1, -1):
             best[0, i], best[1, i] = best[0, i + 1] + _PIECE_COST + 1, i
             key, j = SEED, i

@@ -67,8 +67,8 @@ class ChainPipe(JointPipe):
         return self.analyze(self.units(docs), self.confidence)
 
     def analyze(self, units: Units, confidence: bool = False) -> Analysis:
-        path = np.empty(len(units), np.intp)
-        probabilities = np.zeros(len(units)) if confidence else None
+        path = np.empty(len(units.starts), np.intp)
+        probabilities = np.zeros(len(path)) if confidence else None
         for run, lattice in self.lattices(units):
             path[run] = labels = best_path(lattice)
             if probabilities is not None:

@@ -79,7 +79,7 @@ def _on_characters(task: Task) -> tuple[list[str], list[list[str]]]:
 
 
 def _on_words(task: Task) -> tuple[list[str], list[list[str]]]:
-    """Embeddings that may start from vectors have a group each, so that a sum does not blur them."""
+    """Embeddings that may start from vectors have a group each, as a sum would blur them."""
     nodes = [*around("word", -2, 2), *around("word", -1, 1, 2)]
     if task.chinese:
         own = ["prefix2[0]", "suffix2[0]", "length[0] type[0]", "radical0[0]", "last_radical[0]"]
