@@ -2,7 +2,7 @@
 
 import os
 import resource
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import srsly
@@ -12,14 +12,12 @@ from spacy_joint_crf.training.config import make_config
 
 from .corpora import LANGUAGES, WORK, converted, run_spacy
 
-MODES = ("joint", "discrete", "neural")
-
 
 @dataclass(frozen=True)
 class Run:
     corpus: str
     components: str  # as for `init-config --pipeline`
-    system: str = "joint"  # a mode, "raw" for joint with resources from raw text, or "spacy"
+    system: str = "joint"  # "spacy", or a mode and then perhaps "+vectors" or "+meta"
     seed: int = 0
     sentences: int = 0  # how many to train on, if not all
 
@@ -52,10 +50,13 @@ class Run:
                     "path": f"${{paths.{part}}}",
                     "gold_tokens": True,
                 }
-        elif self.system == "raw":
-            config = make_config(lang, components, resources=pretrained(source, lang))
         else:
-            config = make_config(lang, components, self.system)
+            mode, _, extra = self.system.partition("+")
+            resources = pretrained(source, lang) if extra == "vectors" else None
+            if extra == "meta":
+                base, resources = replace(self, system=mode).pipeline(source), self.folder / "meta"
+                run_spacy("joint-crf", "meta", base, _raw_text(source, lang), resources)
+            config = make_config(lang, components, mode, resources=resources)
         config["system"]["seed"] = self.seed
         config["corpora"]["train"]["limit"] = self.sentences
         config["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v1"}
@@ -71,10 +72,13 @@ class Run:
 def pretrained(source: Path, lang: str) -> Path:
     folder = WORK / f"resources-{lang}"
     if not folder.exists():
-        text = source / f"raw-{lang}/wikipedia.txt.xz"
         words = ["--pipeline", Run("gsd", "segmenter").pipeline(source)] if lang == "zh" else []
-        run_spacy("joint-crf", "pretrain", text, folder, "--lang", lang, *words)
+        run_spacy("joint-crf", "pretrain", _raw_text(source, lang), folder, "--lang", lang, *words)
     return folder
+
+
+def _raw_text(source: Path, lang: str) -> Path:
+    return source / f"raw-{lang}/wikipedia.txt.xz"
 
 
 def _children_seconds() -> float:

@@ -24,7 +24,11 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, chinese_path, shared_chinese, 
     Path("assets").symlink_to(ROOT / "assets")
     Path("training/news/model-best").symlink_to(chinese_path)
     DocBin(docs=[e.reference for e in sample(shared_chinese)]).to_disk("corpus/news/train.spacy")
-    quick = ["--training.max_steps=60", "--training.eval_frequency=60", "--training.batcher.scale=2"]
+    quick = [
+        "--training.max_steps=60",
+        "--training.eval_frequency=60",
+        "--training.batcher.scale=2",
+    ]
 
     names, blocks = {}, BLOCK.findall((ROOT / "docs" / "tutorial.md").read_text("utf8"))
     assert len(blocks) > 10
@@ -41,7 +45,15 @@ def test_the_tutorial_runs(tmp_path, monkeypatch, chinese_path, shared_chinese, 
     assert len(Path("corpus/clinic/next.jsonl").read_text("utf8").splitlines()) == 5
     # A new process has only the package's own copy of the attribute.
     Path("drugs.py").unlink()
-    build = ["-m", "build", "--no-isolation", "--wheel", "--outdir", ".", "packages/zh_clinic-0.1.0"]
+    build = [
+        "-m",
+        "build",
+        "--no-isolation",
+        "--wheel",
+        "--outdir",
+        ".",
+        "packages/zh_clinic-0.1.0",
+    ]
     subprocess.run([sys.executable, *build], check=True, capture_output=True)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), "site", "zip")
     code = "import zh_clinic; assert zh_clinic.load()('患者服用布洛芬。').ents[0].label_ == 'DRUG'"

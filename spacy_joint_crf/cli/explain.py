@@ -1,7 +1,7 @@
 """`spacy joint-crf explain`: why a text got its analysis."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import spacy
 import typer
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ..pipeline.explanation import Decision
 
 _PAGE = Path(__file__).with_name("explain.html")
+_LONGEST = 1000
 
 
 def explain(
@@ -32,21 +33,26 @@ def explain(
     """
     from spacy.cli._util import import_code
 
-    from ..pipeline import explanation
-    from ..pipeline.chain import ChainPipe
+    from ..pipeline.base import JointPipe
+    from ..pipeline.explanation import explain as explain_chain
+    from ..pipeline.parser import Parser
+    from ..pipeline.parser_explanation import explain_heads
 
+    if len(text) > _LONGEST:
+        raise BadParameter(f"explain up to {_LONGEST:,} characters, not {len(text):,}")
     import_code(code)
     try:
         nlp = spacy.load(pipeline)
-        pipes = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, ChainPipe)}
+        pipes = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, JointPipe)}
         names = [n if n in pipes else f"joint_crf_{n}" for n in component or pipes]
         if not names or not set(names) <= set(pipes):
             raise ValueError(f"what this pipeline can explain is: {', '.join(pipes) or 'nothing'}")
-        doc = nlp(text)
-        tables = {
-            name: [_row(decision, top) for decision in explanation.explain(pipes[name], doc)]
-            for name in names
-        }
+        doc, tables = nlp.make_doc(text), {}
+        for name, pipe in nlp.pipeline:
+            if name in names:  # Each is explained on the `Doc` as it receives it.
+                decide: Any = explain_heads if isinstance(pipe, Parser) else explain_chain
+                tables[name] = [_row(decision, top) for decision in decide(pipe, doc)]
+            doc = pipe(doc)
     except (OSError, ValueError) as error:
         raise BadParameter(str(error)) from error
     if html:

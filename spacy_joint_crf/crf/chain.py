@@ -47,8 +47,10 @@ class Lattice(NamedTuple):
         """The lattice of the sequence that holds a position, and where that sequence lies."""
         s = self.bounds.searchsorted(position, "right")
         run = slice(*self.bounds[s - 1 : s + 1].tolist())
-        own = {"emissions": self.emissions[run], "edges": self.edges[run]}
-        return self._replace(bounds=np.array([0, run.stop - run.start]), **own), run
+        bounds = np.array([0, run.stop - run.start])
+        return self._replace(
+            emissions=self.emissions[run], edges=self.edges[run], bounds=bounds
+        ), run
 
     def steps(self, path: np.ndarray) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
         """The positions that a transition leads into, and the index of the one a path takes."""

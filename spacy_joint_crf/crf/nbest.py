@@ -36,8 +36,8 @@ def best_paths(lattice: Lattice, n: int) -> Iterator[tuple[np.ndarray, float]]:
         regrets[positions, path[:end]] = np.inf
         for flat in np.argsort(regrets, axis=None, kind="stable")[:left].tolist():
             if np.isfinite(extra := float(regrets.flat[flat])):
-                place = divmod(flat, lattice.n_labels)
-                heapq.heappush(detours, (regret + extra, next(order), path, *place))
+                i, label = divmod(flat, lattice.n_labels)
+                heapq.heappush(detours, (regret + extra, next(order), path, i, label))
         if not detours:
             return
         regret, _, parent, end, label = heapq.heappop(detours)

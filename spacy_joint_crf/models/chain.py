@@ -29,7 +29,7 @@ from .packed import ROW_MASK
 from .sparse import Learning, SparseTable
 
 Mode = Literal["joint", "discrete", "neural"]
-NETWORK = "network"
+NETWORK, META = "network", "meta features"
 
 
 @dataclass(frozen=True)
@@ -209,8 +209,8 @@ def score_parts(model: Model, units: Units) -> tuple[dict[str, Any], ...]:
             encoder.predict(Inputs(units, keys[layout.encoder], None))
         )
     if meta:
-        others["meta features"] = np.zeros((len(units), width), np.float32)
-        meta.add_to(others["meta features"], keys[layout.nodes], meta.contexts(units))
+        others[META] = np.zeros((len(units), width), np.float32)
+        meta.add_to(others[META], keys[layout.nodes], meta.contexts(units))
     by_node: dict[str, Any] = {}
     for template, own in zip(featurizer.templates[layout.nodes], keys[layout.nodes], strict=True):
         by_node[template] = by_node.get(template, 0) + nodes.packed.sums(own[None])

@@ -27,7 +27,7 @@ from .encoder import Inputs, as_encoder, make_noise
 from .meta import MetaScorer
 from .network import Network
 from .sparse import Learning, SparseTable
-from .tree_discrete import DiscreteScorer, TreeTemplates, distance_lanes
+from .tree_discrete import DiscreteScorer, TreeTemplates, any_distance, distance_lanes
 from .tree_neural import NeuralScorer, Perceptron, start_weights
 
 
@@ -169,12 +169,12 @@ def resize_output(model: Model, n_labels: int) -> Model:
     return model
 
 
-def tree_crf_forward(
-    model: Model, inputs: Sentences, is_train: bool
-) -> tuple[TreeScores, Callable]:
-    """The callback takes a gradient for each of the lattices, and for each of the label scores."""
+def make_scorers(
+    model: Model, units: Units, is_train: bool
+) -> tuple[DiscreteScorer, list[DiscreteScorer | NeuralScorer], Callable[[], None]]:
+    """The discrete scorer, the mode's scorers with the first pass's first, and a callback that
+    sends the neural one's gradients on to the encoder."""
     design, (part_table, label_table, *networks, meta) = model.attrs["design"], model.shims
-    units, gold = inputs
     noise = make_noise(units, model.attrs["dropout_rate"]) if is_train else None
     keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3 if noise else 0.0)
     own = len(design.templates.tokens)
@@ -183,12 +183,24 @@ def tree_crf_forward(
     )
     if meta:
         discrete.meta = meta, meta.contexts(units)
-    scorers: list[DiscreteScorer | NeuralScorer] = [] if design.mode == "neural" else [discrete]
-    if networks:
-        vectors, backprop_encoder = model.layers[0](Inputs(units, keys[own:], noise), is_train)
-        neural = NeuralScorer(networks[0], networks[1], vectors, is_train)
-        scorers.insert(0, neural)
+    if not networks:
+        return discrete, [discrete], lambda: None
+    vectors, backprop = model.layers[0](Inputs(units, keys[own:], noise), is_train)
+    neural = NeuralScorer(networks[0], networks[1], vectors, is_train)
+    scorers: list[DiscreteScorer | NeuralScorer] = [neural, discrete]
+    return (
+        discrete,
+        scorers[: 1 if design.mode == "neural" else 2],
+        lambda: backprop(neural.d_vectors),
+    )
 
+
+def tree_crf_forward(
+    model: Model, inputs: Sentences, is_train: bool
+) -> tuple[TreeScores, Callable]:
+    """The callback takes a gradient for each of the lattices, and for each of the label scores."""
+    design, (units, gold) = model.attrs["design"], inputs
+    discrete, scorers, backprop_encoder = make_scorers(model, units, is_train)
     arcs = all_arcs(units.bounds)
     scores, backprop_first = scorers[0].arcs(arcs)
     first = TreeLattice(arcs, scores, units.bounds)
@@ -206,8 +218,7 @@ def tree_crf_forward(
         backprop_first(backprop_second(d_lattices))
         for callback, d_own in zip(backprop_labels, d_alone or [d_sum], strict=True):
             callback((1 - design.solo) * d_sum + design.solo * d_own)
-        if networks:
-            backprop_encoder(neural.d_vectors)
+        backprop_encoder()
 
     return TreeScores(first, kept, lattices, tree, [sum(labels[1:], labels[0]), *alone]), backprop
 
@@ -246,4 +257,4 @@ def fired_arcs(model: Model, units: Units, tree: np.ndarray) -> tuple[np.ndarray
     ends = np.array([np.where(tree == tokens, NOBODY, tree), tokens])
     keys = templates.arcs(model.attrs["featurizer"](units), ends, apart=tree == tokens)
     lanes = distance_lanes(tree, tokens)
-    return np.tile(keys, 2), np.append(lanes, lanes & -(LANES // 2))
+    return np.tile(keys, 2), np.append(lanes, any_distance(lanes))

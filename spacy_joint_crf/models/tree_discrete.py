@@ -6,6 +6,7 @@ each of seven ranges of distances. So a template needs no variants, and one look
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,6 +34,11 @@ def distance_lanes(heads: np.ndarray, dependents: np.ndarray) -> np.ndarray:
     return _RANGES.take(np.abs(offsets), mode="clip") + _SIDE * (offsets > 0)
 
 
+def any_distance(lanes: np.ndarray) -> np.ndarray:
+    """The lane for the same direction at any distance."""
+    return lanes & -_SIDE
+
+
 class TreeTemplates:
     """`tokens` lists the token templates whose keys these read."""
 
@@ -57,6 +63,7 @@ class DiscreteScorer:
     noise: Noise | None  # in training
     trust: float = 1.0  # scales the scores in prediction
     meta: tuple[MetaScorer, np.ndarray] | None = None  # with the tokens' contexts
+    lookups: list[tuple[Any, ...]] | None = None  # a list here is told of each lookup of parts
 
     def arcs(self, parts: np.ndarray) -> Scored:
         """A `between` template fires once for each distinct value between the two ends."""
@@ -105,6 +112,8 @@ class DiscreteScorer:
 
     def _in_lanes(self, templates: ArcTemplates, tokens: np.ndarray, lanes: np.ndarray) -> Scored:
         keys = templates(self.token_keys, tokens, apart=tokens[0] == NOBODY)
+        if self.lookups is not None:
+            self.lookups.append((templates, tokens, keys, lanes))
         rows, backprop_rows = self._rows(self.part_table, keys, tokens[-1])
         callbacks = [backprop_rows]
         if self.meta and templates is self.templates.arcs:
@@ -113,16 +122,15 @@ class DiscreteScorer:
             callbacks.append(meta.add_to(more, keys, contexts, self.noise, heads))
             rows += more if self.noise else more * np.float32(self.trust)
         exact = np.arange(0, rows.size, LANES) + lanes
-        any_distance = exact & -_SIDE
 
         def backprop(d_scores: np.ndarray) -> None:
             d_rows = np.zeros(rows.size, np.float32)
             d_rows[exact] = d_scores
-            d_rows[any_distance] += d_rows[exact]
+            d_rows[any_distance(exact)] += d_rows[exact]
             for callback in callbacks:
                 callback(d_rows.reshape(rows.shape))
 
-        return rows.take(exact) + rows.take(any_distance), backprop
+        return rows.take(exact) + rows.take(any_distance(exact)), backprop
 
     def _rows(self, table: SparseTable, keys: np.ndarray, dependents: np.ndarray) -> Scored:
         if self.noise is not None:

@@ -13,8 +13,6 @@ from ..features.units import Units
 from ..models.chain import NETWORK, score_parts
 from .chain import ChainPipe
 
-MAX_LENGTH = 2000
-
 
 @dataclass(frozen=True)
 class Decision:
@@ -26,16 +24,29 @@ class Decision:
     margin: float
     shares: list[tuple[str, float]]  # the network's and each feature's, largest first
 
+    @classmethod
+    def of(
+        cls,
+        choice: str,
+        probability: float,
+        runner_up: str,
+        margin: float,
+        shares: dict[str, float],
+    ) -> "Decision":
+        items = [item for item in shares.items() if abs(item[1]) > 1e-6]
+        return cls(choice, probability, runner_up, margin, sorted(items, key=lambda x: -abs(x[1])))
+
     @property
     def network(self) -> float:
         return sum(share for name, share in self.shares if name == NETWORK)
 
 
 def explain(pipe: ChainPipe, doc: Doc) -> list[Decision]:
-    """A decision for each word, tag, entity or token outside entities."""
-    if len(doc.text) > MAX_LENGTH:
-        raise ValueError(f"Explain up to {MAX_LENGTH:,} characters, not {len(doc.text):,}.")
-    units = pipe.units([pipe.cleared(doc)])
+    """A decision for each word, tag, entity or token outside entities.
+
+    `doc` is as the component would receive it.
+    """
+    units = pipe.units([doc])
     if not len(units):
         return []
     lattice = pipe.whole_lattice(units)
@@ -54,7 +65,7 @@ def explain(pipe: ChainPipe, doc: Doc) -> list[Decision]:
             continue
         changed = np.append(np.flatnonzero(rival != path), [first, end - 1])
         runner_up = pipe.describe(units, rival, changed.min(), changed.max() + 1)
-        decisions.append(Decision(choice, probability, runner_up, margin, shares(path, rival)))
+        decisions.append(Decision.of(choice, probability, runner_up, margin, shares(path, rival)))
     return decisions
 
 
@@ -74,11 +85,11 @@ class _Shares:
         self._describe = Describer(pipe.attributes, units)
         self._firsts = set(units.bounds.tolist())
 
-    def __call__(self, path: np.ndarray, rival: np.ndarray) -> list[tuple[str, float]]:
+    def __call__(self, path: np.ndarray, rival: np.ndarray) -> dict[str, float]:
         totals: dict[str, float] = {}
         for name, share in self._differences(path, rival):
             totals[name] = totals.get(name, 0.0) + float(share)
-        return sorted((item for item in totals.items() if item[1]), key=lambda item: -abs(item[1]))
+        return totals
 
     def _differences(self, path: np.ndarray, rival: np.ndarray) -> Iterator[tuple[str, float]]:
         others, nodes, edges = self._parts

@@ -52,7 +52,7 @@ def load_resources(
         attributes.lexicons[name].add(e for path in paths for e in _read_entries(path, labels))
     if clusters:
         attributes.clusters = cluster_classes(read_clusters(clusters))
-    sources = [read_vectors(path) for path in vectors]
+    sources: list[Vectors] = [read_vectors(path) for path in vectors]
     if vocab.vectors.size and vocab.vectors.mode == "default":
         rows = {key: row for key, row in vocab.vectors.key2row.items() if key in vocab.strings}
         table = model.ops.to_numpy(vocab.vectors.data)[list(rows.values())]

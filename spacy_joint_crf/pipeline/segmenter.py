@@ -81,7 +81,8 @@ class Segmenter(ChainPipe):
         units, _ = self._read(text)
         if not len(units):
             return []
-        path, spans = np.empty(len(units), np.intp), set()
+        path = np.empty(len(units), np.intp)
+        spans: set[tuple[int, int]] = set()
         for run, lattice in self.lattices(units):
             path[run] = best_path(lattice)
             likely = _SCHEME.likely_chunks(self.posterior(lattice), threshold)

@@ -50,11 +50,6 @@ _CLUSTERS = [
 
 
 def parser_model(task: Task) -> Settings:
-    if task.chinese:
-        words = ["word[0]", "prefix1[0]", "suffix1[0]", "length[0] type[0]"]
-    else:
-        words = ["word[0]", *numbered("suffix", 2, 3), "prefix3[0]", "brief_shape[0]"]
-    words += ["lex_place[0] lex_tag[0]"] * task.lexicon + ["cluster6[0]"] * task.clusters
     ending = "suffix1" if task.chinese else "suffix3"
     # Without a tagger, the end of a word is the best hint of its class.
     tag = "tag" if task.tagged else "suffix1" if task.chinese else "suffix2"
@@ -63,12 +58,23 @@ def parser_model(task: Task) -> Settings:
         return [t.replace("ending[", f"{ending}[").replace("tag[", f"{tag}[") for t in templates]
 
     clusters = _CLUSTERS if task.clusters else []
-    inputs = [words, ["tag[0]"]] if task.tagged else [words]
     return {
         "@architectures": "spacy_joint_crf.TreeCRF.v1",
         "mode": "joint",
         "arc_templates": spelled(_ARCS + clusters),
         "sibling_templates": spelled(_SIBLINGS),
         "label_templates": spelled(_LABELS + clusters),
-        "tok2vec": bilstm(inputs, 64, 192, depth=2),
+        "tok2vec": _network(task),
     }
+
+
+def _network(task: Task) -> Settings:
+    words = ["word[0]"]
+    words += ["lex_place[0] lex_tag[0]"] * task.lexicon + ["cluster6[0]"] * task.clusters
+    tags = [["tag[0]"]] if task.tagged else []
+    if task.chinese:
+        # The first and the last character start from the same vectors, so they are not summed.
+        inputs = [[*words, "length[0] type[0]"], ["prefix1[0]"], ["suffix1[0]"], *tags]
+        return bilstm(inputs, 32, 192, depth=2, learn_rate=0.05, rarity=3.0, dropout_scale=0.8)
+    spelling = [*numbered("suffix", 2, 3), "prefix3[0]", "brief_shape[0]"]
+    return bilstm([words + spelling, *tags], 64, 192, depth=2)

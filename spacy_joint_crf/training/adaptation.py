@@ -33,7 +33,7 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
             f"{','.join(present) or 'none'}. Name only those in the pipeline."
         )
     trained = [name for name, kind in kinds.items() if kind in (components or present)]
-    config = make_config(nlp.lang, present)
+    config = make_config(nlp.vocab.lang, present)
     config["nlp"] = dict(nlp.config["nlp"])
     config["paths"]["mix"], config["corpora"]["train"]["mix"] = None, "${paths.mix}"
     config["components"] = {name: {"source": base} for name in nlp.component_names}
@@ -49,7 +49,8 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
         task = Task(kinds[name], nlp.lang == "zh", characters)
         files = find_resources(resources, task.component, characters)
         settings = config["components"][name] = saved[name]
-        _add_templates(settings["model"], task, replace(task, **dict.fromkeys(files, True)))
+        given: Settings = dict.fromkeys(files, True)
+        _add_templates(settings["model"], task, replace(task, **given))
         pipe: Any = nlp.create_pipe(settings["factory"], name, config={"model": settings["model"]})
         used = {option: value for option, value in files.items() if pipe.has_use_for(option)}
         config["initialize"]["components"][name] = {"base": base, **used}

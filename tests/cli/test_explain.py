@@ -13,7 +13,9 @@ TEXT = "王小明去北京开会。他买了3台机器"
 @pytest.mark.parametrize("name", ["joint_crf_segmenter", "joint_crf_tagger", "joint_crf_ner"])
 def test_shares_add_up_to_the_margin(shared_chinese, name):
     decisions = [
-        d for d in explain(shared_chinese.get_pipe(name), shared_chinese(TEXT)) if d.runner_up
+        d
+        for d in explain(shared_chinese.get_pipe(name), shared_chinese.make_doc(TEXT))
+        if d.runner_up
     ]
     assert len(decisions) > 5
     for decision in decisions:

@@ -13,7 +13,9 @@ from spacy.pipeline.tok2vec import DEFAULT_TOK2VEC_MODEL
 from spacy.tokens import Doc
 from spacy.training import Example
 
+from spacy_joint_crf.pipeline.parser_explanation import explain_heads
 from spacy_joint_crf.training.config import make_config
+from spacy_joint_crf.training.meta import build_tables
 from spacy_joint_crf.training.reader import bare_copy
 
 TAGGER, PARSER = "joint_crf_tagger", "joint_crf_parser"
@@ -382,3 +384,29 @@ def test_init_config_without_a_tagger_reads_no_tags():
     nlp = spacy.util.load_model_from_config(make_config("en", ["parser"]))
     fit(nlp, examples_of(nlp, TREES["en"]), steps=20)
     assert nlp.evaluate(examples_of(nlp, TREES["en"]))["dep_las"] == 1.0
+
+
+@pytest.mark.parametrize("mode", ["joint", "discrete", "neural"])
+def test_explanations_add_up_and_meta_features_join_them(mode, tmp_path):
+    nlp = spacy.blank("en")
+    tagger = nlp.add_pipe(TAGGER)
+    parser = nlp.add_pipe(PARSER, config={"model": {**SMALL, "mode": mode}})
+    examples = examples_of(nlp, TREES["en"])
+    fit(nlp, examples, steps=20)
+    if mode != "neural":
+        nlp.to_disk(tmp_path / "base")
+        lines = [example.text for example in examples] * 2
+        _, table = build_tables(str(tmp_path / "base"), lines, tmp_path, 10**6, lambda size: None)
+        nlp.config["initialize"]["components"][PARSER] = {"meta": str(table)}
+        fit(nlp, examples, steps=20)
+    decisions = explain_heads(parser, tagger(nlp.make_doc("The cat eats fresh fish . Run")))
+    assert (decisions[1].choice, decisions[-1].runner_up) == ("cat←eats", None)
+    for decision in decisions[:-1]:
+        shares = dict(decision.shares)
+        assert sum(shares.values()) == pytest.approx(decision.margin, abs=1e-3)
+        assert decision.margin > 0
+        assert ("network" in shares) == (mode != "discrete")
+    names = dict(decisions[1].shares)
+    if mode == "discrete":
+        assert "head.word[0] dep.word[0] = eats cat" in names
+    assert ("meta features" in names) == (mode != "neural")

@@ -75,7 +75,7 @@ def test_the_command_serves_every_component(chinese_path, raw, tmp_path, train, 
     loaded, text = spacy.load(tmp_path / "trained"), "王小明今天去北京开会。"
     assert analysis(loaded(text)) == analysis(nlp(text))
     for _, pipe in loaded.pipeline:
-        decision = explain(pipe, loaded(text))[3]
+        decision = explain(pipe, loaded.make_doc(text))[3]
         assert dict(decision.shares)["meta features"] != 0
         assert sum(dict(decision.shares).values()) == pytest.approx(decision.margin, abs=1e-3)
 
