@@ -28,6 +28,7 @@ IS_ENTRY, IS_PREFIX = 1, 2
 WEIGHT_SHIFT, TAG_SHIFT = 2, 8
 VALUE_MASK = np.uint64(2**18 - 1)
 
+_Change = list[bytes]  # words, their lengths and their values, each compressed
 _loaded: WeakValueDictionary[bytes, "Lexicon"] = WeakValueDictionary()
 
 
@@ -45,7 +46,7 @@ class Lexicon:
         self.slots = build_slots(np.zeros(0, np.uint64), 0)
         self._used = 0
         # The changes so far, in order. Adding a word again replaces it; value 0 removes it.
-        self._changes: list[tuple[bytes, np.ndarray, np.ndarray]] = []
+        self._changes: list[_Change] = []
         self._original: Lexicon | None = None  # the owner of `slots`, until this list changes
         self.add(entries)
 
@@ -69,8 +70,7 @@ class Lexicon:
     def entries(self) -> list[Entry]:
         """What the list holds now. Spellings that fold alike are one entry, the latest."""
         latest = {}
-        for packed, lengths, values in self._changes:
-            text = zlib.decompress(packed).decode("utf-16-le")
+        for text, lengths, values in map(_unpack, self._changes):
             folded = character_table()[FOLDED, np.minimum(encode(text), LAST_CODE)].tobytes()
             ends = np.cumsum(lengths, dtype=np.intp)
             for start, end, value in np.column_stack([ends - lengths, ends, values]).tolist():
@@ -93,9 +93,9 @@ class Lexicon:
         if (original := _loaded.get(key)) is None:
             original = _loaded[key] = cls()
             original.tags = list(data["tags"])
-            for packed, lengths, values in data["changes"]:
-                original._apply(zlib.decompress(packed).decode("utf-16-le"), lengths, values)
-                original._changes.append((packed, lengths, values))
+            for change in data["changes"]:
+                original._apply(*_unpack(change))
+                original._changes.append(change)
         lexicon = copy.copy(original)
         lexicon._original, lexicon._changes = original, list(original._changes)
         return lexicon
@@ -110,9 +110,10 @@ class Lexicon:
                     f"but {word[:20]!r} has {len(word)}."
                 )
         text = "".join(words)
-        change = np.fromiter(map(len, words), np.uint8), np.array(values, np.uint32)
+        change = np.fromiter(map(len, words), np.uint8), np.array(values, "<u4")
         self._apply(text, *change)
-        self._changes.append((zlib.compress(text.encode("utf-16-le"), 1), *change))
+        pieces = text.encode("utf-16-le"), *(array.tobytes() for array in change)
+        self._changes.append([zlib.compress(piece, 1) for piece in pieces])
 
     def _apply(self, text: str, lengths: np.ndarray, values: np.ndarray) -> None:
         codes, slots = encode(text), self.slots.copy() if self._original is not None else self.slots
@@ -120,6 +121,11 @@ class Lexicon:
             slots = build_slots(slots, 3 * (self._used + len(codes)) // 4 + self._used // 2)
         self._used += _insert(slots, codes, character_table(), lengths.copy(), values.copy())
         self.slots, self._original = slots, None
+
+
+def _unpack(change: _Change) -> tuple[str, np.ndarray, np.ndarray]:
+    text, lengths, values = map(zlib.decompress, change)
+    return text.decode("utf-16-le"), np.frombuffer(lengths, np.uint8), np.frombuffer(values, "<u4")
 
 
 @kernel

@@ -33,7 +33,7 @@ _ENTRIES = [
 _GAZETTEER = ["gaz_place[0] gaz_tag[0]", "gaz_begin_tag[0]", "gaz_end_tag[0]", "gaz_own_tag[0]"]
 _CLUSTERS = [*around("cluster", -1, 1), "cluster6[0]", *around("cluster6", -1, 1, 2)]
 _FEATURES = {"solo": 0.8, "learn_rate": 0.12}
-_EMBEDDINGS = {"learn_rate": 0.04, "rarity": 3.0}
+_EMBEDDINGS = {"learn_rate": 0.04, "rarity": 3.0, "prune": 0.02}
 
 
 def default_model(task: Task) -> Settings:
@@ -51,7 +51,7 @@ def default_model(task: Task) -> Settings:
     if task.component == "tagger":
         # With dozens of tags, an edge feature is dear, and none was found to help.
         network = bilstm(inputs, size, 128, **_EMBEDDINGS, dropout_scale=0.6)
-        return chain_crf(nodes, [], network, **_FEATURES, dropout_scale=0.8)
+        return chain_crf(nodes, [], network, **_FEATURES, prune=0.08, dropout_scale=0.8)
     network = bilstm(inputs, size, 128, **_EMBEDDINGS)
     if task.chinese:
         return chain_crf(nodes, ["type[0]"], network, **_FEATURES)
@@ -65,8 +65,10 @@ def _segmenter(task: Task) -> Settings:
         inputs += _MATCH_INPUTS
     if task.clusters:
         nodes += around("cluster6", -1, 1, 2)
-    network = bilstm([["char[0]", *inputs]], 32, 64, **_EMBEDDINGS, dropout_scale=0.6)
-    return chain_crf(nodes, ["type[-1] type[0]"], network, **_FEATURES)
+    network = bilstm(
+        [["char[0]", *inputs]], 32, 64, **_EMBEDDINGS | {"prune": 0.04}, dropout_scale=0.6
+    )
+    return chain_crf(nodes, ["type[-1] type[0]"], network, **_FEATURES, prune=0.1)
 
 
 def _on_characters(task: Task) -> tuple[list[str], list[list[str]]]:
