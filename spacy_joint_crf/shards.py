@@ -20,6 +20,7 @@ from uuid import uuid4
 
 import spacy
 from spacy.language import Language
+from spacy.util import import_file
 
 Result = TypeVar("Result")
 
@@ -63,10 +64,12 @@ def map_shards(
     *,
     workers: int = 1,
     scheduler: str | None = None,
+    code: Path | None = None,
 ) -> Generator[tuple[Shard, Result], None, None]:
     """Yield each shard with `function(nlp, shard)`, in order, reading only a few shards ahead.
 
-    Each worker loads `pipeline`, a name or a path, once. `function` must be importable by the
+    Each worker loads `pipeline`, a name or a path, once, after the Python file `code`.
+    `function` must be importable by the
     workers, or a `partial` of such a function. It runs in a memory zone, so it must return plain
     data, not `Doc`s, and on a cluster it may run twice for one shard.
     """
@@ -81,7 +84,12 @@ def map_shards(
 
     with _cluster(scheduler) if scheduler else _local(workers) as (executor, backlog):
         for shard in shards:
-            pending.append((shard, executor.submit(_run, function, pipeline, job, shard)))
+            pending.append(
+                (
+                    shard,
+                    executor.submit(_run, function, pipeline, code and code.absolute(), job, shard),
+                )
+            )
             while pending and (len(pending) >= backlog or pending[0][1].done()):
                 yield take()
         while pending:
@@ -89,12 +97,18 @@ def map_shards(
 
 
 def _run(
-    function: Callable[[Language, Shard], Result], pipeline: str, job: str, shard: Shard
+    function: Callable[[Language, Shard], Result],
+    pipeline: str,
+    code: Path | None,
+    job: str,
+    shard: Shard,
 ) -> Result:
     # A cluster outlives a job, and the pipeline on disk may have been trained again since.
     # Threads have a copy each, because a memory zone belongs to one.
     if getattr(_loaded, "job", None) != job:
         try:
+            if code:
+                import_file("python_code", code)
             _loaded.nlp, _loaded.job = spacy.load(pipeline), job
         except (OSError, ValueError, ImportError) as error:
             raise WorkerError(f"cannot load the pipeline {pipeline}: {error}") from error

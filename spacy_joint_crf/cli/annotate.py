@@ -13,6 +13,8 @@ import typer
 from spacy.language import Language
 from typer import Argument, BadParameter, Option
 
+from .options import Code, Scheduler, Workers, check_workers
+
 if TYPE_CHECKING:
     from ..shards import Shard
 
@@ -70,12 +72,9 @@ def annotate(
     encoding: Annotated[
         str | None, Option(help="The encoding of INPUT, if it is not to be worked out.")
     ] = None,
-    workers: Annotated[
-        int, Option("--workers", "-w", min=1, help="Processes on this machine.")
-    ] = 1,
-    scheduler: Annotated[
-        str | None, Option(metavar="URL", help="A Dask scheduler whose workers can load PIPELINE.")
-    ] = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    code: Code = None,
 ) -> None:
     """Label raw text with a pipeline, in order, on one core, many or a cluster.
 
@@ -86,8 +85,7 @@ def annotate(
     from ..shards import SHARD_CHARACTERS, WorkerError, map_shards, split_shards
     from ..textfiles import STDIN, FileError, read_lines
 
-    if scheduler and workers > 1:
-        raise BadParameter("give --workers or --scheduler: a cluster has its own workers")
+    check_workers(workers, scheduler)
     if output and output.resolve() == Path(input_path).resolve():
         raise BadParameter(f"{output} is the input", param_hint="--output")
     formats = [Format.jsonl] if rank else [Format.jsonl, Format.conllu] if confidence else []
@@ -100,7 +98,7 @@ def annotate(
     shards = split_shards(read_lines(input_path, encoding), 1 if typed else SHARD_CHARACTERS)
     task = partial(_annotate_shard, format.value, input_path, confidence, rank)
     ranked: dict[str, float] = {}
-    results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler)
+    results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler, code=code)
     try:
         with (
             _open_output(output) as file,

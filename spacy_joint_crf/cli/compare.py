@@ -12,6 +12,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
+from .options import Code
+
 if TYPE_CHECKING:
     from ..evaluation.tallies import Tally
 
@@ -42,14 +44,17 @@ def compare(
     labels: Annotated[bool, Option(help="Print the scores of each label.")] = True,
     samples: Annotated[int, Option(min=100, help="Bootstrap samples.")] = 2000,
     seed: Annotated[int, Option(min=0, help="The seed of the bootstrap.")] = 0,
+    code: Code = None,
 ) -> None:
     """Score pipelines on one test set, with a paired bootstrap interval for each difference."""
     from rich.console import Console
+    from spacy.cli._util import import_code
 
     from ..evaluation import tables
     from ..evaluation.predictions import trained_on_gold_tokens
     from ..evaluation.report import report_layer
 
+    import_code(code)
     if len(set(pipelines)) < len(pipelines):
         raise BadParameter("a pipeline is named twice")
     try:

@@ -7,6 +7,8 @@ import spacy
 import typer
 from typer import Argument, BadParameter, Option
 
+from .options import Code
+
 if TYPE_CHECKING:
     from ..pipeline.explanation import Decision
 
@@ -25,7 +27,7 @@ def explain(
     html: Annotated[
         Path | None, Option(dir_okay=False, help="Write one self-contained page, not a table.")
     ] = None,
-    code: Annotated[Path | None, Option(help="A Python file that registers attributes.")] = None,
+    code: Code = None,
 ) -> None:
     """Show each decision's runner-up, and the shares of the score by which it won.
 

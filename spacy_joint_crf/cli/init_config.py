@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, BadParameter, Option
 
+from .options import Code
+
 
 class Mode(StrEnum):
     joint = "joint"
@@ -50,12 +52,16 @@ def init_config(
             "--paths.mix.",
         ),
     ] = None,
+    code: Code = None,
     force: Annotated[bool, Option("--force", "-F", help="Overwrite a file that differs.")] = False,
 ) -> None:
     """Write a config for `spacy train`, which then needs only --paths.train and --paths.dev."""
+    from spacy.cli._util import import_code
+
     from ..training.adaptation import adapt_config
     from ..training.config import make_config
 
+    import_code(code)
     names = None if pipeline is None else pipeline.lower().replace(",", " ").split()
     components = names and [name.removeprefix("joint_crf_") for name in names]
     if base and (mode, preset) != (Mode.joint, Preset.default):

@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
+
+from .options import Code, Scheduler, Workers, check_workers
 
 
 def meta(
@@ -23,12 +25,9 @@ def meta(
     encoding: Annotated[
         str | None, Option(help="The encoding of RAW.txt, if it is not to be worked out.")
     ] = None,
-    workers: Annotated[
-        int, Option("--workers", "-w", min=1, help="Processes on this machine.")
-    ] = 1,
-    scheduler: Annotated[
-        str | None, Option(metavar="URL", help="A Dask scheduler whose workers can load PIPELINE.")
-    ] = None,
+    workers: Workers = 1,
+    scheduler: Scheduler = None,
+    code: Code = None,
 ) -> None:
     """Label raw text, and rank each template's features by how often they fire there.
 
@@ -41,13 +40,19 @@ def meta(
     from ..textfiles import read_lines
     from ..training.meta import build_tables
 
-    if scheduler and workers > 1:
-        raise BadParameter("give --workers or --scheduler: a cluster has its own workers")
+    check_workers(workers, scheduler)
     try:
         with tqdm(unit=" characters", unit_scale=True) as bar:
             lines = read_lines(raw, encoding)
             sizes = build_tables(
-                pipeline, lines, folder, limit, bar.update, workers=workers, scheduler=scheduler
+                pipeline,
+                lines,
+                folder,
+                limit,
+                bar.update,
+                workers=workers,
+                scheduler=scheduler,
+                code=code,
             )
     except (OSError, ValueError, WorkerError) as error:
         typer.secho(f"Error: {error}", fg="red", err=True)

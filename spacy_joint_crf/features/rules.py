@@ -12,22 +12,27 @@ from .characters import CONTROL, DIGIT, KIND, LAST_CODE, LETTER, MARK, OTHER, ch
 
 FREE, JOIN, BREAK = 0, 1, 2
 
-_ALNUM = "0-9A-Za-z０-９Ａ-Ｚａ-ｚÀ-ÖØ-öø-ɏ"
-_URL_PART = rf"{_ALNUM}\-._~:/?#@!$&*+,;=%|"
+_ALNUM = "0-9A-Za-z０-９Ａ-Ｚａ-ｚÀ-ÖØ-öø-ɏḀ-ỿ\u0300-\u036f"
+_LETTER = "A-Za-zＡ-Ｚａ-ｚ"
+_URL_PART = rf"{_ALNUM}\-._~:/?#@!$&*+,;=%|'"
+_BRACKETED = rf"\([{_URL_PART}]{{0,200}}\) | \[[{_URL_PART}]{{0,200}}\]"
+_URL_REST = rf"(?: [{_URL_PART}] | {_BRACKETED} )+ (?<![.:?!,;*'])"
+_TOP_DOMAIN = rf"(?: com|org|net|edu|gov|cn|tw|hk|io ) (?![{_ALNUM}])"
+_HOST = rf"(?: [{_ALNUM}\-]{{1,63}}+\. ){{1,8}}"
 _ADDRESS = regex.compile(
-    rf"""(?<![{_ALNUM}])
-    (?: (?: [A-Za-zＡ-Ｚａ-ｚ]{{2,12}}:// | [wWｗＷ]{{3}}\. )
-        (?: [{_URL_PART}] | \([{_URL_PART}]{{0,200}}\) | \[[{_URL_PART}]{{0,200}}\] )+
-        (?<![.:?!,;*])
-      | [{_ALNUM}_][{_ALNUM}_.%+'\-]{{0,63}}+ @ (?: [{_ALNUM}\-]{{1,63}}+\. ){{1,8}} [{_ALNUM}\-]+
-    )""",
+    rf"""(?<![{_LETTER}]) [{_LETTER}][{_ALNUM}+\-]{{1,23}}+:// {_URL_REST}
+    | (?<![{_ALNUM}])
+      (?: [wWｗＷ]{{3}}\. {_URL_REST}
+        | [{_ALNUM}_][{_ALNUM}_.%+'\-]{{0,63}}+ @ {_HOST} [{_ALNUM}\-]+
+        | {_HOST} {_TOP_DOMAIN} (?: (?=[/?]|:\d) {_URL_REST} )?
+      )""",
     regex.VERBOSE,
 )
 _CLUSTER = regex.compile(r"\X")
 _FLAG = regex.compile(r"\p{Regional_Indicator}{2}")
 
 _HAS_MARK, _MAY_HAVE_ADDRESS = 1, 2
-_DOT, _WIDE_DOT, _COMMA, _SLASH, _AT = map(ord, ".．,/@")
+_DOT, _WIDE_DOT, _COMMA, _SLASH, _AT, _SOFT_HYPHEN = map(ord, ".．,/@\xad")
 _PERCENT, _WIDE_PERCENT, _PER_MILLE, _APOSTROPHE, _CURLY_APOSTROPHE = map(ord, "%％‰'’")
 
 
@@ -50,7 +55,7 @@ def find_gaps(text: str, codes: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _kind(codes: np.ndarray, table: np.ndarray, i: int) -> np.intp:
+def kind_at(codes: np.ndarray, table: np.ndarray, i: int) -> np.intp:
     if i >= len(codes):
         return np.intp(OTHER)
     return np.intp(table[KIND, codes[i] if codes[i] < LAST_CODE else LAST_CODE])
@@ -62,29 +67,33 @@ def _join_words_and_numbers(codes: np.ndarray, table: np.ndarray, gaps: np.ndarr
     found = digits = 0
     in_word = False  # a run of letters and digits that began with a letter, such as "mp3"
     for i in range(len(codes)):
-        code, kind = codes[i], _kind(codes, table, i)
+        code, kind = codes[i], kind_at(codes, table, i)
         if kind == OTHER:
             in_word, digits = False, 0
             continue
         if kind == MARK:
             found |= _HAS_MARK
             continue
-        is_apostrophe = code == _APOSTROPHE or code == _CURLY_APOSTROPHE
+        is_inner = code == _APOSTROPHE or code == _CURLY_APOSTROPHE or code == _SOFT_HYPHEN
         if (in_word and kind <= DIGIT) or (digits > 0 and kind == DIGIT):
             gaps[i] = JOIN
+        elif in_word and is_inner and kind_at(codes, table, i + 1) == LETTER:
+            gaps[i] = gaps[i + 1] = JOIN
         elif kind >= CONTROL:
             gaps[i] = gaps[i + 1] = BREAK
         elif digits > 0 and (code == _PERCENT or code == _WIDE_PERCENT or code == _PER_MILLE):
             gaps[i] = JOIN
-        elif digits > 0 and _kind(codes, table, i + 1) == DIGIT:
+        elif digits > 0 and kind_at(codes, table, i + 1) == DIGIT:
             group = 1
-            while group < 4 and _kind(codes, table, i + 1 + group) == DIGIT:
+            while group < 4 and kind_at(codes, table, i + 1 + group) == DIGIT:
                 group += 1
             if code == _DOT or code == _WIDE_DOT or (code == _COMMA and digits <= 3 == group):
                 gaps[i] = gaps[i + 1] = JOIN
-        elif in_word and is_apostrophe and _kind(codes, table, i + 1) == LETTER:
-            gaps[i] = gaps[i + 1] = JOIN
-        if code == _AT or code == _SLASH or (code == _DOT and in_word):
+        if (
+            code == _AT
+            or code == _SLASH
+            or (code == _DOT and kind_at(codes, table, i + 1) == LETTER)
+        ):
             found |= _MAY_HAVE_ADDRESS
         in_word = kind == LETTER or (in_word and kind == DIGIT)
         digits = digits + 1 if kind == DIGIT else 0

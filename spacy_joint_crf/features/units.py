@@ -15,6 +15,7 @@ from .sentences import find_sentences
 MAX_SEQUENCE = 1024
 """A longer sentence is labelled in pieces, so that memory and rounding errors stay bounded."""
 
+_LONGEST_WORD = 2**15  # about where even a URL or a Latin word is cut
 _PART = 2048  # units that are scored at a time, so that their arrays stay in the cache
 
 
@@ -169,7 +170,12 @@ def cap_sequences(units: Units, limit: int = MAX_SEQUENCE) -> Units:
             merit += units.starts[places] > units.ends[places - 1]
             if units.gaps is not None:
                 merit[units.gaps[units.starts[places]] == JOIN] = -1
-            first = places[merit.argmax()]
+                if merit.max() < 0:  # Within one long URL or word, so look for its end.
+                    places = np.arange(first + limit, min(first + _LONGEST_WORD, end))
+                    merit = units.gaps[units.starts[places]] != JOIN
+                    if not merit.any():
+                        places += len(places)
+            first = min(places[merit.argmax()], end)
             cuts.append(first)
     units.bounds = np.union1d(units.bounds, np.array(cuts, np.intp))
     return units

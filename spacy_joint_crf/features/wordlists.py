@@ -18,11 +18,11 @@ _TITLE = re.compile(
     r"|词|词语|词条|词汇|单词|名称|词频|频率|频次|词性|类型|类别|标签)(\s+|$)){2,3}",
     re.IGNORECASE,
 )
-# The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks.
+# The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks, and of NER.
 _TAG_SETS = """
     a ad ag an b c d df dg e eng f g h i j k l m mg mq n ng nr nrfg nrt ns nt nw nx nz o p q r
     rg rr rz s t tg u ud ug uj ul uv uz v vd vg vi vn vq w x y z zg Ag Dg Ng Tg Vg
-    AD CC CS DT FW IJ JJ LC NN NR NT OD PN PU VA VC VE VV NNP NNS VB RB
+    AD CC CS DT FW IJ JJ LC NN NR NT OD PN PU VA VC VE VV NNP NNS VB RB PER PERSON LOC ORG GPE
 """
 _COMMON_TAGS = {*_TAG_SETS.split(), *(universal for universal in IDS if len(universal) > 2)}
 
@@ -33,7 +33,9 @@ class Listed(NamedTuple):
     tag: str
 
 
-def read_word_list(path: str | Path, tags: Collection[str] = ()) -> Iterator[Listed]:
+def read_word_list(
+    path: str | Path, tags: Collection[str] = (), encoding: str | None = None
+) -> Iterator[Listed]:
     """A file's entries. Those of frequency 0, which jieba takes for deletions, are left out.
 
     Tabs always separate fields. A space may also be part of the word, so what follows the last one
@@ -42,7 +44,7 @@ def read_word_list(path: str | Path, tags: Collection[str] = ()) -> Iterator[Lis
     """
     spellings = {tag.lower(): tag for tag in tags} | {tag: tag for tag in tags}
     is_first = True
-    for number, line in enumerate(read_lines(path), 1):
+    for number, line in enumerate(read_lines(path, encoding), 1):
         has_tabs, line = "\t" in line.lstrip(), line.strip()
         if not line:
             continue
@@ -79,7 +81,10 @@ def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
         return fields if swapped else [word, last]
     is_known = last in _COMMON_TAGS or last.lower() in tags
     if len(fields) == 3 and _NUMBER.fullmatch(fields[1]):
-        is_tag = is_known or (_TAG.fullmatch(last) and (last.islower() or last.isupper()))
+        is_tag = is_known or (
+            _TAG.fullmatch(last)
+            and (last.islower() or last.isupper() or not _LATIN_END.search(fields[0]))
+        )
         return fields if is_tag else [line]
     if is_known or (_TAG.fullmatch(last) and last.islower() and not _LATIN_END.search(word)):
         return [word, last]

@@ -181,7 +181,7 @@ class JointPipe(TrainablePipe):
                 judged.append(self._judge(units, batch))
             if sum(len(right) for _, right in judged) >= _ENOUGH:
                 break
-        if judged:
+        if any(len(right) for _, right in judged):
             self.cfg["temperature"] = fit_temperature(judged)
 
     def units(self, docs: Sequence[Doc]) -> Units:

@@ -83,6 +83,8 @@ class ChainPipe(JointPipe):
 
         They are this component's own, whatever `doc` already has of the kind that it sets.
         """
+        if not isinstance(doc, Doc):
+            raise TypeError(f"'{self.name}' takes a Doc, as in nbest(nlp(text), n), not {doc!r}.")
         if not 1 <= n <= _MOST_ANALYSES:
             raise ValueError(f"n must be from 1 to {_MOST_ANALYSES}, not {n}.")
         units = self.units([doc := self.cleared(doc)])
@@ -174,13 +176,14 @@ class ChainPipe(JointPipe):
     def _backprop(
         self,
         units: Units,
-        gold: np.ndarray,
+        find_gold: Callable[[Lattice], np.ndarray],
         constrain: Callable[[Lattice], Lattice] = lambda lattice: lattice,
         more_losses: Callable[[Lattice], Iterable[Reduction]] = lambda lattice: (),
     ) -> tuple[float, Lattice]:
-        """Learn the labels allowed by `gold`. Return the squared gradient and the lattice."""
+        """Learn the labels that `find_gold` allows. Return the squared gradient and the lattice."""
         lattices, backprop = self.model.begin_update(units)
         lattices = [constrain(lattice) for lattice in lattices]
+        gold = find_gold(lattices[0])
         losses = [margin_loss(lattice, gold, self.loss, self._costs()) for lattice in lattices]
         for k, lattice in enumerate(lattices):
             for loss in more_losses(lattice):

@@ -13,7 +13,7 @@ from spacy.tokens import Doc, Span, Token
 from ..features.units import Units, doc_slices
 
 WORD, TAG, HEAD = "crf_word_prob", "crf_tag_prob", "crf_head_prob"
-_BY_LABEL = "crf_probs"
+SPAN = "crf_probs"
 
 
 def set_token_probabilities(
@@ -35,12 +35,22 @@ def set_unit_probabilities(
 
 def set_span_probability(span: Span, probability: float) -> None:
     """spaCy keys a span's values by its offsets alone, so the labels over one span share a dict."""
-    key = "._.", _BY_LABEL, span.start_char, span.end_char
+    key = "._.", SPAN, span.start_char, span.end_char
     span.doc.user_data.setdefault(key, {})[span.label_] = probability
 
 
+def copy_without(doc: Doc, name: str) -> Doc:
+    """A copy that lacks one kind of probability."""
+    doc = doc.copy()
+    for key in [
+        key for key in doc.user_data if isinstance(key, tuple) and key[:2] == ("._.", name)
+    ]:
+        del doc.user_data[key]
+    return doc
+
+
 def _span_probability(span: Span) -> float | None:
-    key = "._.", _BY_LABEL, span.start_char, span.end_char
+    key = "._.", SPAN, span.start_char, span.end_char
     return span.doc.user_data.get(key, {}).get(span.label_)
 
 

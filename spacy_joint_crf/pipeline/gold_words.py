@@ -6,29 +6,65 @@ from itertools import pairwise
 import numpy as np
 import regex
 from spacy.language import Language
+from spacy.tokens import Doc
 from spacy.training import Example
 
+from ..crf.chain import Lattice, best_path
 from ..features.rules import BREAK, FREE, JOIN
 from ..gold import UNSEGMENTED
 from .alignment import Alignment
+from .schemes import ChunkScheme
 from .scorers import unsegmented
 
 _HAN = regex.compile(r"\p{Han}")
 
 
-def gold_links(alignment: Alignment) -> tuple[np.ndarray, np.ndarray]:
-    """The links before each predicted unit: all that is known, and the entities' edges alone."""
+def gold_links(alignment: Alignment) -> tuple[np.ndarray, ...]:
+    """Before each predicted unit: all the known links, the entities' edges alone, and whether the
+    text on both sides is unsegmented."""
     gold = alignment.gold
     edges = np.full(len(gold.text) + 1, FREE, np.int8)
     entities = gold.entities()
     edges[entities.starts] = edges[entities.ends] = BREAK
     words = np.full_like(edges, JOIN)
     words[gold.starts] = BREAK
-    words[:-1][unsegmented(gold)] = FREE
+    unknown = np.append(unsegmented(gold), False)
+    words[unknown] = FREE
     for start, end, _ in gold.group(UNSEGMENTED):
         words[start] = words[end] = BREAK
     words[edges == BREAK] = BREAK
-    return words[alignment.predicted.starts], edges[alignment.predicted.starts]
+    starts = alignment.predicted.starts
+    return words[starts], edges[starts], (unknown & np.roll(unknown, 1))[starts]
+
+
+def allowed_labels(
+    scheme: ChunkScheme, lattice: Lattice, links: np.ndarray, unknown: np.ndarray
+) -> np.ndarray:
+    """The gold labels, given the links and where they lie in unsegmented text.
+
+    Such text tells only where words must end, and a model would learn from it to end them
+    everywhere. So it teaches just where the model is wrong, and there the best words that mend it.
+    """
+    if unknown.any():
+        mended = best_path(scheme.constrain(lattice, links))
+        wrong = mended != best_path(lattice)
+        near = wrong | np.roll(wrong, 1)
+        own = np.where(scheme.opens[mended], BREAK, JOIN)
+        links = np.where(near, own, np.where(unknown, FREE, links)).astype(np.int8)
+    return scheme.allowed(links, lattice.bounds)
+
+
+def require_words(examples: Sequence[Example]) -> None:
+    def is_unsegmented(doc: Doc) -> bool:
+        return sum(map(len, doc.spans.get(UNSEGMENTED, ()))) >= sum(not t.is_space for t in doc)
+
+    docs = [example.reference for example in examples if len(example.reference)]
+    if docs and all(map(is_unsegmented, docs)):
+        raise ValueError(
+            "This corpus is unsegmented, so a new segmenter has no words to learn. Train NER "
+            "alone, on characters (init-config --pipeline ner), or on top of a trained segmenter "
+            "(init-config --base PIPELINE)."
+        )
 
 
 def check_segmented_corpus(examples: Sequence[Example], nlp: Language | None) -> None:

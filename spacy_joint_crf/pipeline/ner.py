@@ -76,9 +76,13 @@ class EntityRecognizer(ChainPipe):
                 )
         self.user_words.add(entries)
 
-    def load_words(self, path: str | Path, force: bool = False) -> None:
+    def load_words(
+        self, path: str | Path, force: bool = False, encoding: str | None = None
+    ) -> None:
         """`add_words` from a file with a name and a type on each line."""
-        self.add_words({word: tag for word, _, tag in read_word_list(path, self.labels)}, force)
+        self.add_words(
+            {word: tag for word, _, tag in read_word_list(path, self.labels, encoding)}, force
+        )
 
     def remove_words(self, words: Words) -> None:
         """Take names out of the gazetteer."""
@@ -157,7 +161,8 @@ class EntityRecognizer(ChainPipe):
                 confidence.set_span_probability(span, probability)
 
     def cleared(self, doc: Doc) -> Doc:
-        (doc := doc.copy()).set_ents([], default="missing")
+        doc = confidence.copy_without(doc, confidence.SPAN)
+        doc.set_ents([], default="missing")
         return doc
 
     def _suffix(self, label: int) -> str:
@@ -199,7 +204,7 @@ class EntityRecognizer(ChainPipe):
         wrong = list(incorrect_spans(*gold, key)) if key else []
         loss, lattice = self._backprop(
             units,
-            allowed_labels(*gold),
+            lambda _: allowed_labels(*gold),
             lambda scores: self.scheme.constrain(scores, links),
             lambda lattice: (exclusion_loss(lattice, *span) for span in wrong),
         )

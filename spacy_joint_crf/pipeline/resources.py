@@ -9,7 +9,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..features.attributes import cluster_classes
-from ..features.lexicon import Entry
+from ..features.lexicon import Entry, Lexicon
 from ..features.lexicon_vectors import character_vectors
 from ..features.matches import frequency_weight
 from ..features.vectors import read_clusters, read_vectors
@@ -49,7 +49,8 @@ def load_resources(
                 f"{lack}. Add one, or remove {option}."
             )
     for name, paths in [("lex", lexicon), ("gaz", gazetteer)]:
-        attributes.lexicons[name].add(e for path in paths for e in _read_entries(path, labels))
+        for path in paths:
+            _extend(attributes.lexicons[name], _read_entries(path, labels))
     if clusters:
         attributes.clusters = cluster_classes(read_clusters(clusters))
     sources: list[Vectors] = [read_vectors(path) for path in vectors]
@@ -65,6 +66,14 @@ def load_resources(
 @lru_cache(maxsize=1)
 def _jieba_vectors() -> Vectors:
     return character_vectors(_jieba_entries())
+
+
+def _extend(lexicon: Lexicon, entries: list[Entry]) -> None:
+    """A word that is listed already keeps its tag or its frequency, unless it is given another."""
+    old = {entry.word: entry for entry in lexicon.entries()}
+    pairs = ((entry, old.get(entry.word, entry)) for entry in entries) if old else ()
+    merged = [Entry(new.word, new.tag or was.tag, new.weight or was.weight) for new, was in pairs]
+    lexicon.add(merged or entries)
 
 
 def _read_entries(path: str, labels: Sequence[str]) -> list[Entry]:

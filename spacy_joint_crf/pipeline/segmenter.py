@@ -18,7 +18,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..compiled.simd import LANES
-from ..crf.chain import Lattice, best_path
+from ..crf.chain import Lattice, Posterior, best_path
 from ..features.lexicon import Lexicon
 from ..features.rules import BREAK, FREE, JOIN
 from ..features.units import Units, character_units
@@ -26,7 +26,7 @@ from ..features.wordlists import read_word_list
 from . import confidence, tokens
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
-from .gold_words import check_segmented_corpus, gold_links
+from .gold_words import allowed_labels, check_segmented_corpus, gold_links, require_words
 from .schemes import ChunkScheme
 from .scorers import Items, word_items
 from .user_words import (
@@ -39,8 +39,8 @@ from .user_words import (
     matches_in,
 )
 
-USER_TAGS = ("._.", "crf_user_tags", None, None)
-"""The key in `doc.user_data` of the listed words' [offset, tag] pairs, for the tagger."""
+USER_TAG = "crf_user_tag"
+"""The token value in `doc.user_data` through which a listed word's tag reaches the tagger."""
 
 NEEDS_TOKENIZER = (
     "The component '{name}' works through its own tokenizer, which this pipeline lacks. In the "
@@ -52,7 +52,7 @@ NEEDS_TOKENIZER = (
 live_tokenizers: WeakSet[Any] = WeakSet()
 """A sourced component is not told of its new pipeline, so this is how it finds its tokenizer."""
 
-_PLAUSIBLE = 0.003  # the probability that each end of a listed word needs as a boundary
+_PLAUSIBLE = 0.003  # the uncalibrated probability that each end of a listed word needs
 _SCHEME = ChunkScheme(1, LANES, outside=False)
 
 
@@ -124,8 +124,9 @@ class Segmenter(ChainPipe):
             values = np.append(probabilities, 1.0)[table[tokens.FIRST_UNIT]].tolist()
             offsets = table[tokens.START].tolist()
             confidence.set_token_probabilities(doc, confidence.WORD, offsets, values)
-        if len(self.user_words.tags) > 1 and (pairs := self._user_tags(units, path)):
-            doc.user_data[USER_TAGS] = pairs
+        if len(self.user_words.tags) > 1:
+            for offset, tag in self._user_tags(units, path):
+                doc.user_data["._.", USER_TAG, offset, None] = tag
         return doc
 
     def add_words(self, words: Words, force: bool = False) -> None:
@@ -136,9 +137,11 @@ class Segmenter(ChainPipe):
         """
         self.user_words.add(as_entries(words, force))
 
-    def load_words(self, path: str | Path, force: bool = False) -> None:
+    def load_words(
+        self, path: str | Path, force: bool = False, encoding: str | None = None
+    ) -> None:
         """`add_words` from a file in jieba's or pkuseg's format."""
-        self.add_words({word: tag for word, _, tag in read_word_list(path)}, force)
+        self.add_words({word: tag for word, _, tag in read_word_list(path, (), encoding)}, force)
 
     def remove_words(self, words: Words) -> None:
         """Undo `add_words`."""
@@ -206,7 +209,7 @@ class Segmenter(ChainPipe):
         """The listed words to keep whole."""
         if not len(matches):
             return []
-        marginals = self.posterior(lattice).marginals
+        marginals = Posterior(lattice).marginals
         is_boundary = np.append(marginals @ _SCHEME.opens, 1.0) >= _PLAUSIBLE
         wanted = is_forced(matches) | is_boundary[matches[:, :2]].all(1)
         return longest_first(self.user_words, matches[wanted])
@@ -227,6 +230,8 @@ class Segmenter(ChainPipe):
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
         check_segmented_corpus(examples, nlp)
+        if not self.is_initialized:
+            require_words(examples)
 
     def _resize(self, labels: Sequence[str]) -> None:
         self.set_output(_SCHEME.n_labels)
@@ -237,12 +242,12 @@ class Segmenter(ChainPipe):
         if not len(units):
             return 0.0
         rules = units.links()
-        words, entities = gold_links(Alignment(units, [eg.reference for eg in examples]))
+        words, entities, unknown = gold_links(Alignment(units, [eg.reference for eg in examples]))
         # Where a corpus's standard disagrees with a text rule, the rule wins.
         words, entities = (np.where(rules == FREE, links, rules) for links in (words, entities))
         loss, lattice = self._backprop(
             self._with_docs(units),
-            _SCHEME.allowed(words, units.bounds),
+            lambda lattice: allowed_labels(_SCHEME, lattice, words, unknown),
             lambda scores: _SCHEME.constrain(scores, rules),
         )
         closes = _SCHEME.closes[self._path_to_pass_on(lattice, words, entities)]

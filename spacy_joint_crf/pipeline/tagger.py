@@ -18,7 +18,7 @@ from . import confidence
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
 from .scorers import Items, word_items
-from .segmenter import USER_TAGS
+from .segmenter import USER_TAG
 from .universal import PartsOfSpeech
 
 _WHITESPACE = "_SP"
@@ -51,14 +51,13 @@ class Tagger(ChainPipe):
 
     def _listed_tags(self, units: Units) -> np.ndarray | None:
         """The label that the user's word list gives each unit, or -1."""
-        if not any(USER_TAGS in doc.user_data for doc in units.docs):
+        if not any(doc.user_data for doc in units.docs):
             return None
         labels = []
         for doc in units.docs:
-            tags = dict(doc.user_data.get(USER_TAGS, ()))
-            offsets = doc.to_array(IDX).tolist()
-            labels += [self._numbers.get(tags.get(offset, ""), -1) for offset in offsets]
-        return np.array(labels)[units.positions]
+            keys = (("._.", USER_TAG, offset, None) for offset in doc.to_array(IDX).tolist())
+            labels += [self._numbers.get(doc.user_data.get(key), -1) for key in keys]
+        return np.array(labels)[units.positions] if max(labels, default=-1) >= 0 else None
 
     def set_annotations(self, docs: Iterable[Doc], analysis: Analysis) -> None:
         docs, (units, path, probabilities) = list(docs), analysis
@@ -72,6 +71,8 @@ class Tagger(ChainPipe):
         new[units.positions, 0], new[units.positions, 1] = tags, self._parts(units, tags)
         if keeps:
             new = np.where(old, old, new)
+        elif self.overwrite:  # A tagger that knows no parts of speech leaves them alone.
+            new = np.where(new, new, old)
         for doc, rows in doc_slices(docs):
             doc.from_array([TAG, POS], new[rows])
         if probabilities is not None:
@@ -79,7 +80,8 @@ class Tagger(ChainPipe):
             confidence.set_unit_probabilities(docs, confidence.TAG, units, values)
 
     def cleared(self, doc: Doc) -> Doc:
-        return doc.copy().from_array([TAG, POS], np.zeros((len(doc), 2), np.uint64))
+        doc = confidence.copy_without(doc, confidence.TAG)
+        return doc.from_array([TAG, POS], np.zeros((len(doc), 2), np.uint64))
 
     def _suffix(self, label: int) -> str:
         return f"/{self.labels[label]}"
@@ -125,7 +127,7 @@ class Tagger(ChainPipe):
             if tag is not None:
                 plain = self._plain(tag)
                 allowed[row] = (self._columns == self._numbers[plain]) == (plain == tag)
-        loss, lattice = self._backprop(units, allowed[which])
+        loss, lattice = self._backprop(units, lambda _: allowed[which])
         self._last_step = units, lattice
         return loss
 

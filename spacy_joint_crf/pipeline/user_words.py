@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled.jit import kernel
-from ..features.characters import character_table
+from ..features.characters import DIGIT, LETTER, character_table
 from ..features.hashing import SEED
 from ..features.lexicon import (
     IS_ENTRY,
@@ -18,7 +18,7 @@ from ..features.lexicon import (
     extend,
     look_up,
 )
-from ..features.rules import JOIN
+from ..features.rules import FREE, JOIN, kind_at
 from ..features.units import Units
 
 Words = Iterable[str] | Mapping[str, str | None]
@@ -47,7 +47,8 @@ def as_entries(words: Words, force: bool = False) -> list[Entry]:
 def find_matches(lexicon: Lexicon, units: Units) -> np.ndarray:
     """(matches, 3): the first unit, the unit after the last and the entry's value, in order.
 
-    A match covers whole units, and neither of its ends is inside what the text rules join.
+    A match covers whole units, and neither of its ends is inside what the text rules join,
+    or between a digit and a letter.
     """
     links = units.links()
     text = units.codes, character_table(), units.starts, units.ends, links
@@ -79,6 +80,16 @@ def longest_first(lexicon: Lexicon, matches: np.ndarray) -> list[Match]:
 
 
 @kernel
+def _is_edge(
+    codes: np.ndarray, table: np.ndarray, starts: np.ndarray, links: np.ndarray, i: int
+) -> bool:
+    if i == 0 or i == len(starts):
+        return True
+    before, after = kind_at(codes, table, starts[i] - 1), kind_at(codes, table, starts[i])
+    return links[i] != JOIN and not (links[i] == FREE and before == DIGIT and after == LETTER)
+
+
+@kernel
 def _match(
     slots: np.ndarray,
     codes: np.ndarray,
@@ -92,12 +103,12 @@ def _match(
     count = 0
     for i in range(len(starts)):
         key, j = SEED, i
-        for c in range(starts[i], starts[i] if links[i] == JOIN else ends[-1]):
+        for c in range(starts[i], ends[-1] if _is_edge(codes, table, starts, links, i) else 0):
             key = extend(key, table, codes[c])
             value = look_up(slots, key)
             if c + 1 == ends[j]:
                 j += 1
-                if value & IS_ENTRY and (j == len(starts) or links[j] != JOIN):
+                if value & IS_ENTRY and _is_edge(codes, table, starts, links, j):
                     if count < len(out):
                         out[count, 0], out[count, 1], out[count, 2] = i, j, value
                     count += 1

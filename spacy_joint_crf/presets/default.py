@@ -50,8 +50,12 @@ def default_model(task: Task) -> Settings:
     size = 32 if task.chinese else 64
     if task.component == "tagger":
         # With dozens of tags, an edge feature is dear, and none was found to help.
-        network = bilstm(inputs, size, 128, **_EMBEDDINGS, dropout_scale=0.6)
-        return chain_crf(nodes, [], network, **_FEATURES, prune=0.08, dropout_scale=0.8)
+        embeddings = _EMBEDDINGS | ({} if task.chinese else {"learn_rate": 0.025, "rarity": 10.0})
+        network = bilstm(inputs, size, 128, **embeddings, dropout_scale=0.6)
+        rarity = 1.0 if task.chinese else 4.0
+        return chain_crf(
+            nodes, [], network, **_FEATURES, rarity=rarity, prune=0.08, dropout_scale=0.8
+        )
     network = bilstm(inputs, size, 128, **_EMBEDDINGS)
     if task.chinese:
         return chain_crf(nodes, ["type[0]"], network, **_FEATURES)
@@ -63,6 +67,8 @@ def _segmenter(task: Task) -> Settings:
     if task.lexicon:
         nodes += _MATCHES
         inputs += _MATCH_INPUTS
+    if task.gazetteer:
+        nodes += ["gaz_path[0]", "gaz_begin[0] gaz_end[0] gaz_inside[0]"]
     if task.clusters:
         nodes += around("cluster6", -1, 1, 2)
     network = bilstm(

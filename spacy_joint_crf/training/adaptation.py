@@ -1,5 +1,6 @@
 """A config that goes on from a trained pipeline."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -43,11 +44,20 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
         "tokenizer": base,
         "vocab": base,
     }
+    if (
+        nlp.config["nlp"]["tokenizer"].get("segmenter") == "pkuseg"
+    ):  # It loads a model to initialize.
+        assert nlp.path is not None
+        folder = nlp.path.resolve() / "tokenizer" / "pkuseg_model"
+        config["initialize"]["tokenizer"] = {"pkuseg_model": str(folder)}
+        config["initialize"]["after_init"] = {**config["initialize"]["before_init"], "vocab": None}
     saved = nlp.config.interpolate()["components"]
     for name in trained:
         characters = kinds[name] == "segmenter" or (nlp.lang == "zh" and present == ["ner"])
         task = Task(kinds[name], nlp.lang == "zh", characters)
-        files = find_resources(resources, task.component, characters)
+        files = _new_resources(
+            nlp.get_pipe(name), find_resources(resources, task.component, characters)
+        )
         settings = config["components"][name] = saved[name]
         given: Settings = dict.fromkeys(files, True)
         _add_templates(settings["model"], task, replace(task, **given))
@@ -67,6 +77,22 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
     ]
     training["score_weights"] = weigh_scores(nlp, trained)
     return config
+
+
+def _new_resources(pipe: Any, files: Settings) -> Settings:
+    """Those that feed new features alone, so that training starts from the base's own output."""
+    known = {
+        "lexicon": pipe.attributes.reads("lex_"),
+        "clusters": pipe.attributes.reads("cluster"),
+        "meta": bool(pipe.model.shims[-1]),
+        "vectors": True,
+    }
+    if known["lexicon"] and "lexicon" in files:
+        files["gazetteer"] = files.pop("lexicon") + files.get("gazetteer", [])
+    for option in sorted(files.keys() & {option for option, has in known.items() if has}):
+        del files[option]
+        warnings.warn(f"'{pipe.name}' keeps the {option} that it has learned with.", stacklevel=1)
+    return files
 
 
 def _add_templates(model: Settings, before: Task, after: Task) -> None:

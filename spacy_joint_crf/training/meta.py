@@ -42,12 +42,15 @@ def build_tables(
     *,
     workers: int = 1,
     scheduler: str | None = None,
+    code: Path | None = None,
 ) -> dict[Path, int]:
     """Write a table for each component, and return their numbers of records.
 
     A shard's counts are kept in `folder` until the end, under a hash of its text and of the models,
     so that an interrupted run resumes.
     """
+    if code:
+        spacy.util.import_file("python_code", code)
     nlp = spacy.load(pipeline)
     pipes = _counted(nlp)
     if not pipes:
@@ -67,7 +70,9 @@ def build_tables(
             else:
                 yield shard
 
-    results = map_shards(count_shard, pipeline, unfinished(), workers=workers, scheduler=scheduler)
+    results = map_shards(
+        count_shard, pipeline, unfinished(), workers=workers, scheduler=scheduler, code=code
+    )
     for shard, counts in results:
         for name, counted in counts.items():
             with replacing(place(shard) / f"{name}.npy") as draft:

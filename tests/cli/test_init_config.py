@@ -80,11 +80,14 @@ def test_resources_are_carried_by_the_pipeline(tmp_path, paths):
     )
 
 
+@pytest.mark.filterwarnings("ignore:.*keeps the vectors")
 def test_adapting_starts_from_the_base_and_keeps_its_labels(
     tmp_path, paths, chinese_path, analysis
 ):
     base, text = spacy.load(chinese_path), "王小明今天去北京买布洛芬。"
     (tmp_path / "gazetteer.txt").write_text("布洛芬\tDRUG\n", "utf8")
+    (tmp_path / "lexicon.txt").write_text("今天去\n", "utf8")
+    (tmp_path / "words.vec").write_text("布洛芬 1 0\n买 0 1\n", "utf8")
     options = "--base", chinese_path, "--pipeline", "segmenter,ner", "--resources", tmp_path
     config = init_config(tmp_path / "config.cfg", *options)
     words, entities = ["患者", "服用", "布洛芬", "。"], ["O", "O", "B-DRUG", "O"]
@@ -124,3 +127,14 @@ def test_an_edited_config_is_not_overwritten(tmp_path):
     (path := tmp_path / "c.cfg").write_text("mine")
     assert CliRunner().invoke(app, ["init-config", str(path), "--lang", "en"]).exit_code == 2
     assert path.read_text() == "mine"
+
+
+def test_a_lexicon_adds_to_the_dictionary_without_erasing_its_tags(blank, sample, tmp_path):
+    (tmp_path / "old.txt").write_text("北京 500 ns\n", "utf8")
+    (tmp_path / "new.txt").write_text("北京\n云盘\n", "utf8")
+    nlp = blank()
+    model = {"mode": "discrete", "node_templates": ["lex_tag[0]"]}
+    segmenter = nlp.add_pipe("joint_crf_segmenter", config={"model": model})
+    files = [str(tmp_path / name) for name in ("old.txt", "new.txt")]
+    segmenter.initialize(lambda: sample(nlp), lexicon=files)
+    assert segmenter.attributes.lexicons["lex"].entries() == [("北京", "ns", 19), ("云盘", "", 0)]

@@ -56,6 +56,7 @@ def test_all_the_analyses_add_up(confident, analysis, name):
         assert doc[0]._.crf_word_prob == pytest.approx(first, abs=1e-4)
     else:
         assert analysis(analyses[0][0]) == analysis(doc)
+        assert (analyses[1][0][0]._.crf_tag_prob is None) == (name == "joint_crf_tagger")
 
 
 def test_a_candidate_has_the_probability_of_its_span_and_label(confident):

@@ -51,6 +51,27 @@ def test_unsegmented_text_teaches_entity_edges_but_not_characters(chinese):
     assert chinese.evaluate(examples)["token_f"] is None
 
 
+def test_much_unsegmented_text_does_not_wear_the_words_down(chinese, nlp, sample):
+    examples = []
+    for example in sample(chinese):
+        examples.append(gold(chinese, list(example.text)))
+        doc = examples[-1].reference
+        doc.ents = [
+            doc.char_span(e.start_char, e.end_char, e.label) for e in example.reference.ents
+        ]
+        doc.spans[UNSEGMENTED] = [doc[:]]
+    before = chinese.evaluate(sample(chinese))["token_f"]
+    for _ in range(30):
+        chinese.update(examples, drop=0.3, exclude=["joint_crf_tagger", "joint_crf_ner"])
+    assert chinese.evaluate(sample(chinese))["token_f"] > before - 0.01
+    segmenter = chinese.get_pipe("joint_crf_segmenter")
+    segmenter.cfg["temperature"] = 2.0
+    segmenter.calibrate(examples)
+    assert segmenter.cfg["temperature"] == 2.0
+    with pytest.raises(ValueError, match="--pipeline ner"):
+        nlp.initialize(lambda: examples)
+
+
 def test_spaces_that_give_the_words_away_are_refused(nlp, sample):
     spaced = [Doc(nlp.vocab, [t.text for t in example.reference]) for example in sample(nlp)]
     examples = [Example(nlp.make_doc(doc.text), doc) for doc in spaced]

@@ -70,6 +70,28 @@ def test_addresses_are_exactly_one_token(any_weights):
     assert len(list(doc.sents)) == 1
 
 
+@pytest.mark.parametrize(
+    "address",
+    [
+        "s3://bucket/key.txt",
+        "git+https://a.org/it's_ok",
+        "https://a.org/Việt_(x)",
+        "nguyễn@a.vn",
+        "163.com",
+        "example.com.cn/a?b=1",
+        "https://a.org/" + "x" * 3000,
+        "inter\xadnational",
+    ],
+    ids=lambda address: address[:20],
+)
+def test_more_addresses(any_weights, address):
+    assert any(address in t.text for t in any_weights("河水" * 240 + f"见{address}。"))
+
+
+def test_an_endless_word_is_cut_at_last(shared_chinese):
+    assert 1 < len(shared_chinese("a" * 200_000)) < 10
+
+
 def test_a_chinese_comma_joins_nothing(shared_chinese):
     assert "，" in [t.text for t in shared_chinese("生产了1994，163台机器。")]
 

@@ -46,9 +46,9 @@ def test_only_force_tears_a_sure_word_apart(chinese, segmenter):
 
 
 def test_no_match_inside_a_latin_word_or_a_number(chinese, segmenter):
-    text = "他用iPadOS卖了1200台。"
+    text = "他用iPadOS和5G卖了1200台。"
     before = words(chinese, text)
-    segmenter.add_words(["Pad", "iPad", "200", "200台"], force=True)
+    segmenter.add_words(["Pad", "iPad", "200", "200台", "G", "和5"], force=True)
     assert words(chinese, text) == before
 
 
@@ -76,6 +76,13 @@ def test_a_file_with_tags_is_saved_with_the_pipeline(chinese, segmenter, tmp_pat
         assert {"Open Lab平台", "云盘柜", "智慧灯杆", "共享雨伞"} <= set(tags)
         assert tags["智慧灯杆"] == "q"
         assert set(tags.values()) <= set(nlp.get_pipe("joint_crf_tagger").labels)
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("学校\r\n医院", "gbk"), ("區塊鏈", "big5")])
+def test_an_ambiguous_encoding_can_be_named(segmenter, tmp_path, text, encoding):
+    (tmp_path / "words.txt").write_bytes(text.encode(encoding))
+    segmenter.load_words(tmp_path / "words.txt", encoding=encoding)
+    assert [entry.word for entry in segmenter.user_words.entries()] == text.split()
 
 
 def test_a_string_is_not_taken_for_a_list(segmenter):
