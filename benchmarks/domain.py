@@ -1,4 +1,4 @@
-"""`python -m benchmarks.domain CORPORA`: calibration, choosing what to label, and adaptation."""
+"""`python -m benchmarks.domain CORPORA`: calibration, labelling, adaptation and script."""
 
 import random
 from collections.abc import Iterator, Sequence
@@ -17,7 +17,7 @@ from typer import Argument, Option
 from spacy_joint_crf.evaluation.predictions import predict
 from spacy_joint_crf.evaluation.tables import make_table
 from spacy_joint_crf.pipeline.calibration import calibration_error
-from spacy_joint_crf.pipeline.scorers import score_entities
+from spacy_joint_crf.pipeline.scorers import score_entities, score_words
 
 from .corpora import WORK, converted, read_docs, run_spacy
 from .training import Run
@@ -102,6 +102,21 @@ def adaptation(source: Path, demo: Path) -> Iterator[Line]:
         yield f"Adapted, mixing in {what}, on news", _f1(nlp, old_test)
 
 
+def script(source: Path, demo: Path) -> Iterator[Line]:
+    """The demo's word F1 on its test set, and on the same text as OpenCC writes it for Taiwan."""
+    from opencc import OpenCC
+
+    nlp, convert = spacy.load(demo), OpenCC("s2tw").convert
+    simplified, traditional = read_docs(converted(source, "news") / "test.spacy", nlp), []
+    for doc in simplified:
+        text = convert(doc.text)
+        words = [text[token.idx : token.idx + len(token)] for token in doc]
+        traditional.append(Doc(nlp.vocab, words, [bool(token.whitespace_) for token in doc]))
+    for name, gold in {"simplified": simplified, "traditional": traditional}.items():
+        examples = (Example(nlp.make_doc(doc.text), doc) for doc in gold)
+        yield f"Word F1, {name}", f"{100 * score_words(examples)['token_f']:.2f}"
+
+
 def _save(name: str, docs: Any) -> Path:
     DocBin(docs=docs).to_disk(path := WORK / f"{name}.spacy")
     return path
@@ -124,7 +139,7 @@ def _f1(nlp: Language, test: Path) -> str:
     return f"{100 * score_entities(examples)['ents_f']:.2f}"
 
 
-GROUPS = {group.__name__: group for group in (calibration, selection, adaptation)}
+GROUPS = {group.__name__: group for group in (calibration, selection, adaptation, script)}
 
 
 def main(
@@ -134,7 +149,7 @@ def main(
     ),
     only: Annotated[str, Option(help=f"Some of {','.join(GROUPS)}.")] = ",".join(GROUPS),
 ) -> None:
-    """Train what is not trained yet, and print the table. Scores are entity F1 on test sets."""
+    """Train what is not trained yet, and print the table. Scores are on test sets."""
     if not set(only.split(",")) <= set(GROUPS):
         raise typer.BadParameter(f"choose from {','.join(GROUPS)}", param_hint="--only")
     lines = [line for name in only.split(",") for line in GROUPS[name](corpora, demo)]

@@ -7,11 +7,12 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 
+import numpy as np
 import regex
 import spacy
 import typer
@@ -24,7 +25,7 @@ from spacy_joint_crf.textfiles import read_lines
 from spacy_joint_crf.training.reader import bare_copy
 
 from .corpora import WORK, converted, read_docs
-from .timing import Job, each, exhaust, in_new_process, race, timed_size
+from .timing import Job, each, exhaust, in_new_process, race, resident_bytes, timed_size
 from .training import Run
 
 PEER = "zh_core_web_sm"
@@ -82,7 +83,7 @@ class Bench:
         jobs = [lambda texts, nlp=nlp: exhaust(nlp.pipe(texts)) for nlp in (confident, plain)]
         yield _rates("Confidence on (peer: off)", jobs, self.sentences(6000))
         segmenter: Any = listed.get_pipe(SEGMENTER)
-        segmenter.add_words(_made_up_words(500_000))
+        segmenter.add_words(made_up_words(500_000))
         jobs = [each(listed.make_doc), each(spacy.load(self.demo).make_doc)]
         yield _rates("Tokenizer, 500,000 user words (peer: none)", jobs, self.sentences(6000))
 
@@ -137,13 +138,13 @@ class Bench:
 
     def growth(self) -> Iterator[Line]:
         """Ten times the input, against ourselves. The ratio should stay under 12."""
-        load = f"nlp = spacy.load({str(self.demo)!r}); nlp('下雨了')\n"
+        load = f"from benchmarks.speed import made_up_words; nlp = spacy.load({str(self.demo)!r})\n"
+        load += f"nlp.get_pipe('{SEGMENTER}').add_words(['下雨']); nlp('下雨了')\n"
         base = in_new_process(load)
         jobs = {
             "One text without punctuation": ("nlp('河水慢慢流过村庄' * ({} // 8))", 10**6),
             "User words": (
-                "from benchmarks.speed import _made_up_words\n"
-                f"nlp.get_pipe('{SEGMENTER}').add_words(_made_up_words({{}}))",
+                f"nlp.get_pipe('{SEGMENTER}').add_words(made_up_words({{}}))",
                 500_000,
             ),
         }
@@ -153,11 +154,27 @@ class Bench:
                 figures = [(run[k] - base[k]) / scale for run in (large, small)]
                 yield _line(f"{what}, {n:,} (peer: a tenth), {unit}", figures, ".1f")
 
+    def leaks(self) -> Iterator[Line]:
+        """Memory over a million calls, and over new text in memory zones, after a warm-up."""
+        nlp, sentences = self.ours, iter(self.sentences(40_000))
 
-def _made_up_words(n: int) -> list[str]:
+        def repeated(n: int) -> None:
+            exhaust(map(nlp, islice(cycle(["窗外下着小雨。", "列车准点到站。"]), 50 * n)))
+
+        def in_zones(n: int) -> None:
+            for _ in range(n // 100):
+                with nlp.memory_zone():
+                    exhaust(nlp.pipe(islice(sentences, 100)))
+
+        for what, job in {"1,000,000 calls": repeated, "20,000 texts in zones": in_zones}.items():
+            job(2000)
+            before = resident_bytes()
+            job(20_000)
+            yield f"Growth over {what}, MB", f"{(resident_bytes() - before) / 1e6:.1f}", "", ""
+
+
+def made_up_words(n: int) -> list[str]:
     """Words of two to five common ideographs, of which few occur in any text."""
-    import numpy as np
-
     random = np.random.default_rng(0)
     text = random.integers(0x4E00, 0x9FA5, 5 * n, np.uint32).tobytes().decode("utf-32-le")
     return [text[5 * k : 5 * k + size] for k, size in enumerate(random.integers(2, 6, n).tolist())]
@@ -181,6 +198,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Line]]] = {
         Bench.options,
         Bench.size,
         Bench.growth,
+        Bench.leaks,
         Bench.cut,
         Bench.components,
     )

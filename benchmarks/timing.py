@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from time import process_time
 from typing import Any
 
@@ -53,3 +54,7 @@ def in_new_process(code: str, **environment: str) -> tuple[float, float]:
     output = subprocess.check_output(command, env=os.environ | environment, text=True)
     seconds, size = output.split()[-2:]
     return float(seconds), float(size)
+
+
+def resident_bytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
