@@ -35,11 +35,12 @@ class PackedTable:
 
     @classmethod
     def from_weights(cls, keys: np.ndarray, weights: np.ndarray, prune: float) -> "PackedTable":
-        """Round `weights`, and leave out the rows in which none exceeds `prune`."""
+        """Round `weights` in place, and leave out the rows in which none exceeds `prune`."""
         sizes = np.maximum(weights.max(1), -weights.min(1))
         scale = float(sizes.max(initial=1e-6)) / 127
         kept = sizes > max(prune, scale / 2)
-        return cls(keys[kept], np.rint(weights[kept] / scale).astype(np.int8), scale)
+        weights /= scale
+        return cls(keys[kept], np.rint(weights, weights).astype(np.int8)[kept], scale)
 
     def add_to(self, out: np.ndarray, keys: np.ndarray) -> None:
         """out[i] += the sum over t of the row of keys[t, i]"""
@@ -60,11 +61,13 @@ class PackedTable:
 
     def to_dict(self) -> dict[str, Any]:
         keys = listed_keys(self.slots, len(self.values) - 1)
+        # Weights repeat no strings, so looking for any is slower and gives a larger file.
+        deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
         return {
             "high": (keys >> 32).astype("<u4"),
             "low": (keys >> ROW_BITS).astype(np.uint8),
             "width": self.values.shape[1],
-            "values": zlib.compress(self.values[1:].tobytes(), 1),
+            "values": deflate.compress(self.values[1:].tobytes()) + deflate.flush(),
             "scale": self.scale,
         }
 
