@@ -21,11 +21,23 @@ from spacy.language import Language
 from typer import Argument, Option
 
 from spacy_joint_crf.evaluation.tables import make_table
+from spacy_joint_crf.features.lexicon import Lexicon
+from spacy_joint_crf.pipeline.user_words import as_entries
 from spacy_joint_crf.textfiles import read_lines
 from spacy_joint_crf.training.reader import bare_copy
 
 from .corpora import WORK, converted, read_docs
-from .timing import Job, each, exhaust, in_new_process, race, resident_bytes, timed_size
+from .timing import (
+    Job,
+    each,
+    exhaust,
+    in_new_process,
+    least_seconds,
+    peak_bytes,
+    race,
+    resident_bytes,
+    timed_size,
+)
 from .training import Run
 
 PEER = "zh_core_web_sm"
@@ -74,6 +86,9 @@ class Bench:
         )
         yield _rates("nlp.pipe, news", pipe, self.test_texts("news")[:600])
         yield _rates("nlp.pipe, Weibo", pipe, self.test_texts("weibo"))
+        # spaCy works out a word's attributes at its first use, which is much of our time.
+        race(tokenize, [self.sentences(20_000)] * 2)
+        yield _rates("Tokenizer, after 20,000 other sentences", tokenize, self.sentences(6000))
 
     def options(self) -> Iterator[Line]:
         """What confidence and half a million user words cost, against the plain pipeline."""
@@ -138,21 +153,21 @@ class Bench:
 
     def growth(self) -> Iterator[Line]:
         """Ten times the input, against ourselves. The ratio should stay under 12."""
-        load = f"from benchmarks.speed import made_up_words; nlp = spacy.load({str(self.demo)!r})\n"
-        load += f"nlp.get_pipe('{SEGMENTER}').add_words(['下雨']); nlp('下雨了')\n"
-        base = in_new_process(load)
-        jobs = {
-            "One text without punctuation": ("nlp('河水慢慢流过村庄' * ({} // 8))", 10**6),
-            "User words": (
-                f"nlp.get_pipe('{SEGMENTER}').add_words(made_up_words({{}}))",
-                500_000,
-            ),
+        nlp = self.ours
+
+        def add_words(words: list[str]) -> None:
+            Lexicon().add(as_entries(words))
+
+        jobs: dict[str, tuple[Callable[[Any], object], Any]] = {
+            "One text without punctuation": (nlp, "河水慢慢流过村庄" * 125_000),
+            "User words": (add_words, made_up_words(500_000)),
         }
-        for what, (code, n) in jobs.items():
-            large, small = (in_new_process(load + code.format(size)) for size in (n, n // 10))
-            for k, (unit, scale) in enumerate([("s", 1), ("MB", 1e6)]):
-                figures = [(run[k] - base[k]) / scale for run in (large, small)]
-                yield _line(f"{what}, {n:,} (peer: a tenth), {unit}", figures, ".1f")
+        for what, (job, large) in jobs.items():
+            small = large[: len(large) // 10]
+            job(small)
+            title = f"{what}, {len(large):,} (peer: a tenth)"
+            yield _line(f"{title}, s", [least_seconds(job, x) for x in (large, small)], ".2f")
+            yield _line(f"{title}, MB", [peak_bytes(job, x) / 1e6 for x in (large, small)], ".0f")
 
     def leaks(self) -> Iterator[Line]:
         """Memory over a million calls, and over new text in memory zones, after a warm-up."""

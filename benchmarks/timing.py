@@ -3,9 +3,11 @@
 import os
 import subprocess
 import sys
+import tracemalloc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import process_time
+from timeit import repeat
 from typing import Any
 
 Job = Callable[[Sequence[Any]], object]
@@ -46,6 +48,20 @@ def each(function: Callable[[Any], object]) -> Job:
 def exhaust(results: Any) -> None:
     for _ in results:
         pass
+
+
+def least_seconds(job: Callable[[Any], object], given: Any) -> float:
+    return min(repeat(lambda: job(given), timer=process_time, number=1, repeat=3))
+
+
+def peak_bytes(job: Callable[[Any], object], given: Any) -> int:
+    """The most that Python, numpy and spaCy hold at once for a job."""
+    tracemalloc.start()
+    try:
+        job(given)
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
 
 
 def in_new_process(code: str, **environment: str) -> tuple[float, float]:

@@ -55,7 +55,9 @@ class Run:
             resources = pretrained(source, lang) if extra == "vectors" else None
             if extra == "meta":
                 base, resources = replace(self, system=mode).pipeline(source), self.folder / "meta"
-                run_spacy("joint-crf", "meta", base, _raw_text(source, lang), resources)
+                on_words = lang == "zh" and "tagger" in components
+                raw = _raw_words(source) if on_words else _raw_text(source, lang)
+                run_spacy("joint-crf", "meta", base, raw, resources)
             config = make_config(lang, components, mode, resources=resources)
         config["system"]["seed"] = self.seed
         config["corpora"]["train"]["limit"] = self.sentences
@@ -79,6 +81,14 @@ def pretrained(source: Path, lang: str) -> Path:
 
 def _raw_text(source: Path, lang: str) -> Path:
     return source / f"raw-{lang}/wikipedia.txt.xz"
+
+
+def _raw_words(source: Path) -> Path:
+    """The Chinese text with spaces between its words, for pipelines that have no segmenter."""
+    if not (path := WORK / "raw-zh-words.txt").exists():
+        segmenter, raw = Run("gsd", "segmenter").pipeline(source), _raw_text(source, "zh")
+        run_spacy("joint-crf", "annotate", segmenter, raw, "--format", "words", "--output", path)
+    return path
 
 
 def _children_seconds() -> float:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
+import regex
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -17,6 +18,8 @@ from .scorers import score_words
 from .segmenter import Segmenter, live_tokenizers
 
 Fallback = Literal["characters", "spaces", "error"]
+
+_NO_WORD = regex.compile(r"\p{Han}{20}")
 
 
 def create_tokenizer(without_segmenter: Fallback = "characters") -> Callable[[Language], Any]:
@@ -31,7 +34,7 @@ class Tokenizer(DummyTokenizer):
             raise ValueError(f"without_segmenter is one of {choices}, not {without_segmenter!r}.")
         self.vocab = nlp.vocab
         self._nlp = nlp
-        self._fallback = without_segmenter
+        self.without_segmenter = without_segmenter
         live_tokenizers.add(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -50,14 +53,14 @@ class Tokenizer(DummyTokenizer):
         segmenter = self.segmenter
         if segmenter is not None and segmenter.is_initialized:
             return segmenter.make_doc(self.vocab, text)
-        if segmenter is None and self._fallback == "error":
+        if segmenter is None and self.without_segmenter == "error":
             raise ValueError(
                 "This pipeline needs its joint_crf_segmenter to find words, but has none. Do not "
                 'exclude or remove it, or set without_segmenter = "characters" in [nlp.tokenizer].'
             )
         units, opens = character_units(text)
         closes = np.ones(len(units), bool)
-        if segmenter is None and self._fallback == "spaces":
+        if segmenter is None and self.without_segmenter == "spaces":
             closes[:-1] = units.ends[:-1] < units.starts[1:]
         return tokens.make_doc(self.vocab, text, tokens.list_tokens(units, closes, opens))
 
@@ -76,3 +79,19 @@ class Tokenizer(DummyTokenizer):
         if self.segmenter is not None:
             check_spacing(examples)
         return score_words(examples)
+
+
+def find_words(nlp: Language, text: str) -> Doc:
+    """`nlp.make_doc`, for statistics that whole clauses in place of words would spoil unseen."""
+    tokenizer = nlp.tokenizer
+    if (
+        isinstance(tokenizer, Tokenizer)
+        and tokenizer.without_segmenter == "spaces"
+        and tokenizer.segmenter is None
+        and (clause := _NO_WORD.search(text))
+    ):
+        raise ValueError(
+            f"the pipeline has no segmenter, and the text has no spaces in {clause[0]!r}. Use a "
+            "pipeline that has one, or let it segment the text first: annotate --format words"
+        )
+    return tokenizer(text)

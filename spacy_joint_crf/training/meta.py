@@ -11,6 +11,7 @@ from spacy.language import Language
 
 from ..features.meta import MetaTable, count_records
 from ..pipeline.base import JointPipe
+from ..pipeline.tokenizer import find_words
 from ..shards import Shard, map_shards, split_shards
 from ..textfiles import replacing
 
@@ -24,7 +25,7 @@ def count_shard(nlp: Language, shard: Shard) -> dict[str, np.ndarray]:
         for line in shard.lines
         for k in range(0, len(line), nlp.max_length)
     )
-    docs, counts, left = list(map(nlp.make_doc, pieces)), {}, _counted(nlp)
+    docs, counts, left = [find_words(nlp, piece) for piece in pieces], {}, _counted(nlp)
     for name, pipe in nlp.pipeline:
         if name in left:
             counts[name] = count_records(*left.pop(name).fired_features(docs))

@@ -14,6 +14,7 @@ from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
 from ..features.characters import LAST_CODE, NORM, character_table, encode
+from ..pipeline.tokenizer import find_words
 
 EDGE, RARE, FIRST = range(3)
 """In a stream: the end of a line, a unit outside the vocabulary, and the commonest unit."""
@@ -50,7 +51,7 @@ def split_words(lines: Iterable[str], lang: str, pipeline: str | None) -> Iterat
         return
     nlp = _load(lang, pipeline)
     for line in lines:
-        yield [token.text for token in nlp.tokenizer(line)]
+        yield [token.text for token in find_words(nlp, line)]
         # A memory zone would bound the vocabulary too, but it turns the tokenizer's cache off.
         if len(nlp.vocab) > _MOST_LEXEMES:
             nlp = _load(lang, pipeline)

@@ -80,6 +80,19 @@ def test_the_command_serves_every_component(chinese_path, raw, tmp_path, train, 
         assert sum(dict(decision.shares).values()) == pytest.approx(decision.margin, abs=1e-3)
 
 
+def test_unsegmented_text_is_refused_where_nothing_segments_it(chinese_path, tmp_path):
+    config = {"nlp.tokenizer.without_segmenter": "spaces"}
+    nlp = spacy.load(chinese_path, config=config)
+    nlp.remove_pipe("joint_crf_segmenter")
+    nlp.to_disk(tmp_path / "tagger")
+    for space, status in [("", 1), (" ", 0)]:
+        (tmp_path / "raw.txt").write_text(space.join(["河水", "流过", "村庄"] * 9), "utf8")
+        arguments = [str(tmp_path / name) for name in ("tagger", "raw.txt", "out")]
+        result = CliRunner().invoke(app, ["meta", *arguments])
+        assert result.exit_code == status
+        assert ("has no segmenter" in result.output) == bool(status)
+
+
 def test_an_interrupted_run_resumes(chinese_path, raw, tmp_path, monkeypatch):
     monkeypatch.setattr(meta, "SHARD_CHARACTERS", 300)
     lines, firsts, count_shard = raw.read_text("utf8").splitlines(), [], meta.count_shard
