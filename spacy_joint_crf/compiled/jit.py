@@ -8,7 +8,9 @@ import numba
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    # Kernels are handed all their arrays, so numba's runtime need not count references to them.
+    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    jit = partial(numba.njit, nogil=True, error_model="numpy", **options)
     try:
         return jit(cache=True)(function)
     except RuntimeError:  # Neither the package folder nor the user's cache folder is writable.

@@ -49,7 +49,8 @@ class CompiledLSTM:
         """(positions, 2 * hidden), for the sequences bounds[s]:bounds[s + 1] of `inputs`."""
         size = self._recurrent.shape[2]
         out = np.empty((len(inputs), 2 * size), np.float32)
-        _recur(self._project(inputs), self._recurrent, bounds, np.empty(size, np.float32), out)
+        cells = np.empty((2, size), np.float32)
+        _recur(self._project(inputs), self._recurrent, bounds, cells, out)
         if size == self._hidden:
             return out
         return np.hstack([out[:, : self._hidden], out[:, size : size + self._hidden]])
@@ -59,10 +60,10 @@ class CompiledLSTM:
 def _recur(
     gates: np.ndarray, u: np.ndarray, bounds: np.ndarray, cells: np.ndarray, out: np.ndarray
 ) -> None:
-    size, half = len(cells), splat(0.5)
-    for side in range(2):
-        for s in range(len(bounds) - 1):
-            for step in range(bounds[s + 1] - bounds[s]):
+    size, half = cells.shape[1], splat(0.5)
+    for s in range(len(bounds) - 1):
+        for step in range(bounds[s + 1] - bounds[s]):
+            for side in range(2):  # While one direction waits for a result, the other works.
                 t = bounds[s + 1] - 1 - step if side else bounds[s] + step
                 here = (2 * t + side) * size
                 previous = here + 2 * size if side else here - 2 * size
@@ -87,7 +88,7 @@ def _recur(
                     i = multiply_add(tanh(add(i, i2)), half, half)
                     f = multiply_add(tanh(add(f, f2)), half, half)
                     o = multiply_add(tanh(add(o, o2)), half, half)
-                    cell = load(cells, unit) if step else splat(0.0)
+                    cell = load(cells, side * size + unit) if step else splat(0.0)
                     cell = multiply_add(f, cell, multiply(i, tanh(add(g, g2))))
-                    store(cells, unit, cell)
+                    store(cells, side * size + unit, cell)
                     store(out, here + unit, multiply(o, tanh(cell)))
