@@ -22,7 +22,7 @@ CLUSTERS = {True: "characters.clusters", False: "words.clusters"}
 GAZETTEER = "gazetteer.txt"
 LEXICON = "lexicon.txt"
 
-_STEPS = 3200
+_STEPS = 3200  # A lone component, whose steps are cheap, may take twice as many.
 _PAPER_STEPS = 16000
 
 
@@ -44,7 +44,7 @@ def make_config(
     config: Settings = {
         "nlp": {"lang": lang, "batch_size": 256},
         "corpora": {part: {**reader, "path": f"${{paths.{part}}}"} for part in ("train", "dev")},
-        "training": _training(preset),
+        "training": _training(preset, len(components)),
         "initialize": {"components": {}},
     }
     if chinese:
@@ -85,7 +85,7 @@ def weigh_scores(nlp: Language, trained: Sequence[str]) -> Settings:
 
 
 def set_steps(training: Settings, steps: int) -> None:
-    training.update(max_steps=steps, eval_frequency=steps // 8, patience=steps // 2)
+    training.update(max_steps=steps, eval_frequency=steps // 8, patience=3 * steps // 8)
 
 
 def _check(lang: str, components: Sequence[str], preset: str) -> None:
@@ -120,7 +120,7 @@ def find_resources(folder: Path | None, component: str, characters: bool) -> Set
     return {option: value for option, value in files.items() if value}
 
 
-def _training(preset: str) -> Settings:
+def _training(preset: str, n_components: int) -> Settings:
     training: Settings = {
         "dropout": 0.3,
         "before_to_disk": {
@@ -136,4 +136,6 @@ def _training(preset: str) -> Settings:
         adagrad = {"learn_rate": paper.LEARN_RATE, "L2": paper.L2}
         training["optimizer"] = {"@optimizers": "spacy_joint_crf.Adagrad.v1", **adagrad}
         training["dropout"] = paper.DROPOUT
+    elif n_components == 1:
+        training["max_steps"] *= 2
     return training
