@@ -78,8 +78,7 @@ def _predict(layers: list[CompiledLSTM], x: np.ndarray, bounds: np.ndarray) -> n
 def _lay_out(bounds: np.ndarray) -> tuple[np.ndarray, int, int]:
     """Each position's cell in a (steps, lanes) grid, filled longest sequence first."""
     lengths = np.diff(bounds)
-    # PyTorch compiles a kernel for each shape, so keep to a few.
-    steps = -(-max(int(lengths.max()), 48) // 16) * 16
+    steps = _round_up(max(int(lengths.max()), 48), bits=2)
     filled: list[int] = []
     lanes, offsets = np.empty((2, len(lengths)), np.intp)
     for s in np.argsort(-lengths, kind="stable").tolist():
@@ -90,4 +89,11 @@ def _lay_out(bounds: np.ndarray) -> tuple[np.ndarray, int, int]:
         lanes[s], offsets[s] = lane, filled[lane]
         filled[lane] += length + 1
     times = np.arange(bounds[-1]) + np.repeat(offsets - bounds[:-1], lengths)
-    return times * len(filled) + np.repeat(lanes, lengths), steps, len(filled)
+    width = _round_up(len(filled), bits=3)
+    return times * width + np.repeat(lanes, lengths), steps, width
+
+
+def _round_up(size: int, bits: int) -> int:
+    """Keep to a few shapes: PyTorch compiles a kernel for each, and holds megabytes for it."""
+    unit = 1 << max(size.bit_length() - bits, 0)
+    return -(-size // unit) * unit
