@@ -11,6 +11,7 @@ from ..crf.chain import Lattice, Posterior
 from ..features.rules import BREAK, FREE, JOIN
 
 BEGIN, INSIDE, LAST, UNIT = range(4)
+_HAIR = 1e-9
 
 
 class ChunkScheme:
@@ -34,6 +35,8 @@ class ChunkScheme:
             return np.array([allowed[link] for link in sorted(allowed)]) & exists
 
         self._penalties = _penalty(may_be(self.opens)[:, None] & may_be(self.closes))
+        # Ties go to single units. An untrained segmenter would fill the vocabulary with pairs.
+        self._penalties[..., ~self.closes] -= _HAIR
         continues = ~self.opens & (self.types[:, None] == self.types)
         self._illegal = _penalty(np.where(self.closes[:, None], self.opens, continues))
 
@@ -53,7 +56,7 @@ class ChunkScheme:
         """Which labels agree with the links, bool (units, width)."""
         scores = np.zeros((len(links), len(self.types)), np.float32)
         _add_penalties(scores, self._penalties, links, bounds, scores)
-        return scores == 0
+        return np.isfinite(scores)
 
     def likely_chunks(
         self, posterior: Posterior, threshold: float

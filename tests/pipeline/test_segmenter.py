@@ -112,3 +112,10 @@ def test_the_tokenizer_without_a_segmenter(fallback, expected):
     tokenizer = {"@tokenizers": "spacy_joint_crf.Tokenizer.v1", "without_segmenter": fallback}
     nlp = spacy.blank("zh", config={"nlp": {"tokenizer": tokenizer}})
     assert [t.text for t in nlp("今天 下雨")] == expected
+
+
+def test_an_untrained_segmenter_adds_no_made_up_words_to_the_vocabulary(blank, train):
+    nlp = blank()
+    nlp.add_pipe("joint_crf_segmenter")
+    train(nlp, steps=0)
+    assert [token.text for token in nlp("河水慢慢流过")] == list("河水慢慢流过")
