@@ -56,7 +56,7 @@ class Run:
             if extra == "meta":
                 base, resources = replace(self, system=mode).pipeline(source), self.folder / "meta"
                 on_words = lang == "zh" and "tagger" in components
-                raw = _raw_words(source) if on_words else _raw_text(source, lang)
+                raw = _raw_words(source) if on_words else raw_text(source, lang)
                 run_spacy("joint-crf", "meta", base, raw, resources)
             config = make_config(lang, components, mode, resources=resources)
         config["system"]["seed"] = self.seed
@@ -75,18 +75,18 @@ def pretrained(source: Path, lang: str) -> Path:
     folder = WORK / f"resources-{lang}"
     if not folder.exists():
         words = ["--pipeline", Run("gsd", "segmenter").pipeline(source)] if lang == "zh" else []
-        run_spacy("joint-crf", "pretrain", _raw_text(source, lang), folder, "--lang", lang, *words)
+        run_spacy("joint-crf", "pretrain", raw_text(source, lang), folder, "--lang", lang, *words)
     return folder
 
 
-def _raw_text(source: Path, lang: str) -> Path:
+def raw_text(source: Path, lang: str) -> Path:
     return source / f"raw-{lang}/wikipedia.txt.xz"
 
 
 def _raw_words(source: Path) -> Path:
     """The Chinese text with spaces between its words, for pipelines that have no segmenter."""
     if not (path := WORK / "raw-zh-words.txt").exists():
-        segmenter, raw = Run("gsd", "segmenter").pipeline(source), _raw_text(source, "zh")
+        segmenter, raw = Run("gsd", "segmenter").pipeline(source), raw_text(source, "zh")
         run_spacy("joint-crf", "annotate", segmenter, raw, "--format", "words", "--output", path)
     return path
 
