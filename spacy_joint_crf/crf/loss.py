@@ -51,19 +51,25 @@ REDUCTIONS: dict[str, Callable[[Lattice], Reduction]] = {
 
 
 def margin_loss(
-    lattice: Lattice, gold: np.ndarray, name: str, margin: float | np.ndarray
+    lattice: Lattice,
+    gold: np.ndarray,
+    name: str,
+    margin: float | np.ndarray,
+    prior: np.ndarray | None = None,
 ) -> Reduction:
     """The loss `name` against `gold`, bool and shaped like the emissions.
 
     `margin` may have a value for each label, the cost of giving that label wrongly.
+    `prior` has a score for each label, which is added to the gold paths alone.
     A sequence whose gold labels form no legal path counts as unlabelled.
     """
     reduce = REDUCTIONS[name]
-    allowed = reduce(lattice.restricted(gold))
+    weighed = lattice if prior is None else lattice._replace(emissions=lattice.emissions + prior)
+    allowed = reduce(weighed.restricted(gold))
     impossible = np.isinf(allowed.values)
     if impossible.any():
         gold = gold | np.repeat(impossible, np.diff(lattice.bounds))[:, None]
-        allowed = reduce(lattice.restricted(gold))
+        allowed = reduce(weighed.restricted(gold))
     costs = ~gold * np.asarray(margin, np.float32)
     return reduce(lattice._replace(emissions=lattice.emissions + costs)).minus(allowed)
 

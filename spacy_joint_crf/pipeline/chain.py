@@ -179,12 +179,15 @@ class ChainPipe(JointPipe):
         find_gold: Callable[[Lattice], np.ndarray],
         constrain: Callable[[Lattice], Lattice] = lambda lattice: lattice,
         more_losses: Callable[[Lattice], Iterable[Reduction]] = lambda lattice: (),
+        prior: np.ndarray | None = None,
     ) -> tuple[float, Lattice]:
         """Learn the labels that `find_gold` allows. Return the squared gradient and the lattice."""
         lattices, backprop = self.model.begin_update(units)
         lattices = [constrain(lattice) for lattice in lattices]
         gold = find_gold(lattices[0])
-        losses = [margin_loss(lattice, gold, self.loss, self._costs()) for lattice in lattices]
+        losses = [
+            margin_loss(lattice, gold, self.loss, self._costs(), prior) for lattice in lattices
+        ]
         for k, lattice in enumerate(lattices):
             for loss in more_losses(lattice):
                 losses[k] = losses[k].plus_gradient(loss)

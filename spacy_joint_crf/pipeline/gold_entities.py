@@ -1,13 +1,14 @@
 """What gold data says about the entity labels of the predicted tokens."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE
 from spacy.errors import Errors
 from spacy.strings import get_string_id
+from spacy.tokens import Doc
 
-from .alignment import MISSING, OUTSIDE, Alignment, touches
+from .alignment import BEGINS, MISSING, OUTSIDE, Alignment, touches
 from .schemes import ChunkScheme
 from .scorers import unmarked_types
 
@@ -30,6 +31,12 @@ def allowed_labels(
         labels = scheme.labels(kinds[int(entities.types[k])], end - first)
         allowed[first:end] = labels[:, None] == np.arange(allowed.shape[1])
     return allowed
+
+
+def marks_only_entities(docs: Sequence[Doc]) -> bool:
+    """Whether the gold data has entities and unknown tokens, but nothing that is no entity."""
+    marks = {mark for doc in docs for mark in np.unique(doc.to_array(ENT_IOB)).tolist()}
+    return {BEGINS, MISSING} <= marks and OUTSIDE not in marks
 
 
 def incorrect_spans(

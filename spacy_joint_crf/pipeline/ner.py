@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE
 from spacy.errors import Errors
+from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Example
 from spacy.vocab import Vocab
@@ -22,12 +23,16 @@ from ..features.wordlists import read_word_list
 from . import confidence
 from .alignment import BEGINS, INSIDE, MISSING, OUTSIDE, Alignment, touches
 from .chain import Analysis, ChainPipe
-from .gold_entities import allowed_labels, incorrect_spans
+from .gold_entities import allowed_labels, incorrect_spans, marks_only_entities
 from .schemes import ChunkScheme
 from .scorers import Items, entity_items
 from .user_words import Words, as_entries, find_matches, is_forced, longest_first, matches_in
 
 CANDIDATES = "crf_candidates"
+
+# Data without any "O" is fitted best by calling everything an entity. So there, each token that is
+# taken for part of an unmarked entity costs this much, as if there had been a chance of marking it.
+_UNMARKED_COST = np.float32(0.7)
 
 
 class EntityRecognizer(ChainPipe):
@@ -51,6 +56,7 @@ class EntityRecognizer(ChainPipe):
         self.candidates = candidates
         self.text_rules = text_rules
         self.user_words = Lexicon()
+        self._lacks_outside = False
 
     def add_words(self, words: Words, force: bool = False) -> None:
         """Extend the gazetteer, with a dict of name to entity type.
@@ -58,7 +64,7 @@ class EntityRecognizer(ChainPipe):
         A model that was trained with a gazetteer weighs the new entries as it does the old ones.
         In any other, an entry is an entity wherever it cuts into none that the model finds.
 
-        force: make the entries entities wherever they occur.
+        force: make the entries entities wherever they are whole tokens.
         """
         entries = as_entries(words, force)
         gazetteer = self.attributes.lexicons["gaz"]
@@ -180,6 +186,9 @@ class EntityRecognizer(ChainPipe):
                 raise ValueError(Errors.E869.format(label=label))
         return labels - {""}
 
+    def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
+        self._lacks_outside = marks_only_entities([example.reference for example in examples])
+
     def _resize(self, labels: Sequence[str]) -> None:
         self.set_output(1 + 4 * len(labels))
         self.scheme = ChunkScheme(len(labels), self.model.shims[0].width, outside=True)
@@ -207,6 +216,7 @@ class EntityRecognizer(ChainPipe):
             lambda _: allowed_labels(*gold),
             lambda scores: self.scheme.constrain(scores, links),
             lambda lattice: (exclusion_loss(lattice, *span) for span in wrong),
+            -_UNMARKED_COST * (self.scheme.types >= 0) if self._lacks_outside else None,
         )
         if not any(example.predicted.has_annotation(ENT_IOB) for example in examples):
             self._last_step = units, lattice

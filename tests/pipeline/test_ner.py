@@ -124,3 +124,14 @@ def test_takes_the_place_of_spacys_ner(sample, package, tmp_path):
     nlp.to_disk(tmp_path)
     doc = spacy.load(tmp_path)(examples[0].text)
     assert entities(doc) == entities(examples[0].reference)
+
+
+def test_marks_alone_do_not_make_everything_an_entity(blank, sample, train):
+    nlp = blank()
+    nlp.add_pipe("joint_crf_ner")
+    examples = sample(nlp)
+    for example in examples:
+        example.reference.set_ents(list(example.reference.ents), default="missing")
+    train(nlp, examples, drop=0.3)
+    scores = nlp.evaluate(sample(nlp))
+    assert min(scores["ents_p"], scores["ents_r"]) > 0.7
