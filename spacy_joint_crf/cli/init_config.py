@@ -1,6 +1,7 @@
 """`spacy joint-crf init-config`: a config that `spacy train` can run."""
 
 from enum import StrEnum
+from itertools import count
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +24,9 @@ class Preset(StrEnum):
 
 def init_config(
     output: Annotated[Path, Argument(metavar="OUTPUT.cfg", help="The config file to write.")],
-    lang: Annotated[str, Option("--lang", "-l", help="The language.")] = "zh",
+    lang: Annotated[
+        str | None, Option("--lang", "-l", help="The language.", show_default="zh")
+    ] = None,
     pipeline: Annotated[
         str | None,
         Option(
@@ -69,7 +72,10 @@ def init_config(
     try:
         if base:
             config = adapt_config(base, components, resources)
+            if lang not in (None, config["nlp"]["lang"]):
+                raise ValueError(f"{base} is for {config['nlp']['lang']!r}, but --lang is {lang!r}")
         else:
+            lang = lang or "zh"
             usual = ["segmenter", "tagger", "ner"] if lang == "zh" else ["tagger", "ner"]
             components = usual if components is None else components
             config = make_config(lang, components, mode.value, preset.value, resources)
@@ -81,7 +87,9 @@ def init_config(
     output.parent.mkdir(parents=True, exist_ok=True)
     output.write_bytes(data)
     typer.secho(f"Wrote {output}. Train it with:", fg="green")
+    # Training replaces what is in its folder, which must not be the base.
+    unused = (name for k in count(1) if not Path(name := f"training/adapted-{k}").exists())
     typer.echo(
-        f"python -m spacy train {output} --output training "
+        f"python -m spacy train {output} --output {next(unused) if base else 'training'} "
         "--paths.train train.spacy --paths.dev dev.spacy"
     )

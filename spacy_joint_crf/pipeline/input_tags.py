@@ -27,6 +27,14 @@ def require_tagger(name: str, nlp: Language | None, examples: Sequence[Example])
     return sorted(tags)
 
 
+def allow_new_tags(nlp: Language, old: Sequence[str], new: Sequence[str]) -> None:
+    """Let the components that read a tagger's `old` tags take those that it has learned since."""
+    for _, component in nlp.components:
+        settings = getattr(component, "cfg", {})
+        if (known := settings.get("input_tags")) and set(old) <= set(known):
+            settings["input_tags"] = sorted({*known, *new})
+
+
 def check_input_tags(name: str, units: Units, known: Sequence[str]) -> None:
     assert units.tags is not None
     found = set(units.tags.tolist())

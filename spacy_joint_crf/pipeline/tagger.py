@@ -17,6 +17,7 @@ from ..features.units import Units, doc_slices, token_array
 from . import confidence
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
+from .input_tags import allow_new_tags
 from .scorers import Items, word_items
 from .segmenter import USER_TAG
 from .universal import PartsOfSpeech
@@ -106,6 +107,8 @@ class Tagger(ChainPipe):
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
         self._require_labels()
+        if nlp is not None and self.is_initialized:
+            allow_new_tags(nlp, self.labels[: self.cfg["trained"]], self.labels)
         self._parts.learn([example.reference for example in examples])
 
     def _resize(self, labels: Sequence[str]) -> None:

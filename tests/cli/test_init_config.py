@@ -138,3 +138,26 @@ def test_a_lexicon_adds_to_the_dictionary_without_erasing_its_tags(blank, sample
     files = [str(tmp_path / name) for name in ("old.txt", "new.txt")]
     segmenter.initialize(lambda: sample(nlp), lexicon=files)
     assert segmenter.attributes.lexicons["lex"].entries() == [("北京", "ns", 19), ("云盘", "", 0)]
+
+
+def test_a_frozen_parser_takes_the_new_tags_of_an_adapted_tagger(tmp_path):
+    def corpus(tag):
+        tree = {"heads": [1, 1], "deps": ["nsubj", "ROOT"]}
+        doc = Doc(spacy.blank("en").vocab, ["Dogs", "sleep"], tags=[tag, "VBP"], **tree)
+        DocBin(docs=[doc]).to_disk(path := tmp_path / f"{tag}.spacy")
+        return dict.fromkeys(["paths.train", "paths.dev"], str(path)) | QUICK
+
+    config = init_config(tmp_path / "old.cfg", "--lang", "en", "--pipeline", "tagger,parser")
+    train(config, tmp_path / "old", overrides=corpus("NNS") | {"training.max_steps": 2})
+    config = init_config(
+        tmp_path / "new.cfg", "--base", tmp_path / "old/model-last", "-p", "tagger"
+    )
+    train(config, tmp_path / "new", overrides=corpus("PET"))
+    doc = spacy.load(tmp_path / "new/model-last")("Dogs sleep")
+    assert (doc[0].tag_, doc.has_annotation("DEP")) == ("PET", True)
+
+
+def test_the_suggested_command_spares_the_base(chinese_path, tmp_path):
+    arguments = ["init-config", str(tmp_path / "c.cfg"), "--base", str(chinese_path)]
+    assert "--output training/adapted-" in CliRunner().invoke(app, arguments).output
+    assert CliRunner().invoke(app, [*arguments, "--lang", "en"]).exit_code == 2
