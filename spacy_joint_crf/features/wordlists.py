@@ -1,6 +1,7 @@
 """Word list files, as jieba and pkuseg read them: a word, then perhaps a frequency and a tag."""
 
 import re
+import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +14,10 @@ from .lexicon import MAX_ENTRY_LENGTH
 _NUMBER = re.compile(r"\d+(\.\d+)?([eE][+-]?\d+)?")
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
+_CHINESE_THEN_SPACE = re.compile(r"[\u3400-\u9fff]\s")
 _TITLE = re.compile(
     r"((words?|term|entry|name|freq|frequency|count|tag|pos|type|label"
-    r"|词|词语|词条|词汇|单词|名称|词频|频率|频次|词性|类型|类别|标签)(\s+|$)){2,3}",
+    r"|词|词语|词条|词汇|单词|名称|词频|频率|频次|词性|类型|类别|标签)([\s,]+|$)){2,3}",
     re.IGNORECASE,
 )
 # The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks, and of NER.
@@ -38,12 +40,12 @@ def read_word_list(
 ) -> Iterator[Listed]:
     """A file's entries. Those of frequency 0, which jieba takes for deletions, are left out.
 
-    Tabs always separate fields. A space may also be part of the word, so what follows the last one
-    is a tag only if it follows a frequency, is a well-known tag or one of `tags`, or is in lower
-    case after a word that is not Latin.
+    Tabs always separate fields, and commas do if a frequency or a known tag follows them. A space
+    may also be part of the word, so what follows the last one is a tag only if it follows a
+    frequency, is a well-known tag or one of `tags`, or is in lower case after a Chinese word.
     """
     spellings = {tag.lower(): tag for tag in tags} | {tag: tag for tag in tags}
-    is_first = True
+    is_first, doubts = True, []
     for number, line in enumerate(read_lines(path, encoding), 1):
         has_tabs, line = "\t" in line.lstrip(), line.strip()
         if not line:
@@ -52,7 +54,14 @@ def read_word_list(
             is_first = False
             if _TITLE.fullmatch(line):
                 continue
-        word, *fields = _split_tabs(line) if has_tabs else _split_spaces(line, spellings)
+        if "\0" in line:
+            raise FileError(path, number, "found a NUL: if this is UTF-16, save it as UTF-8")
+        if has_tabs:
+            word, *fields = _split_tabs(line)
+        else:
+            word, *fields = _split_commas(line, spellings) or _split_spaces(line, spellings)
+            if " " in word and _CHINESE_THEN_SPACE.search(word):
+                doubts.append(f"line {number}: {word!r}")
         numbers = [field for field in fields if _NUMBER.fullmatch(field)]
         names = [field for field in fields if field not in numbers]
         if len(numbers) > 1 or len(names) > 1:
@@ -64,6 +73,26 @@ def read_word_list(
         frequency, tag = float(numbers[0]) if numbers else 1.0, names[0] if names else ""
         if frequency:
             yield Listed(word, frequency, spellings.get(tag) or spellings.get(tag.lower(), tag))
+    if doubts:
+        warnings.warn(
+            f"{path}, {doubts[0]} was read as one word with a space in it ({len(doubts)} such in "
+            "all). To say where a word ends, put a tab after it.",
+            stacklevel=2,
+        )
+
+
+def _split_commas(line: str, tags: Collection[str]) -> list[str]:
+    """The cells of a spreadsheet's row, or none if the commas belong to the word."""
+    if "," not in line:
+        return []
+    word, *cells = (cell.strip() for cell in line.split(","))
+    cells = [cell for cell in cells if cell]
+    if not word or (word[-1].isdecimal() and cells and re.match(r"\d{3}", cells[0])):  # 41,250
+        return []
+    is_row = not cells or any(
+        _NUMBER.fullmatch(cell) or cell in _COMMON_TAGS or cell.lower() in tags for cell in cells
+    )
+    return [word, *cells] if is_row and len(cells) <= 2 else []
 
 
 def _split_tabs(line: str) -> list[str]:
@@ -81,10 +110,8 @@ def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
         return fields if swapped else [word, last]
     is_known = last in _COMMON_TAGS or last.lower() in tags
     if len(fields) == 3 and _NUMBER.fullmatch(fields[1]):
-        is_tag = is_known or (
-            _TAG.fullmatch(last)
-            and (last.islower() or last.isupper() or not _LATIN_END.search(fields[0]))
-        )
+        is_plain = _TAG.fullmatch(last) and (last.islower() or last.isupper())
+        is_tag = is_known or is_plain or not _LATIN_END.search(fields[0])
         return fields if is_tag else [line]
     if is_known or (_TAG.fullmatch(last) and last.islower() and not _LATIN_END.search(word)):
         return [word, last]

@@ -26,7 +26,11 @@ def write(tmp_path):
         ("共享雨伞", ("共享雨伞", 1, "")),
         ("Nova Pad", ("Nova Pad", 1, "")),
         ("hot dog", ("hot dog", 1, "")),
-        ("维生素 C", ("维生素 C", 1, "")),
+        ("星澜湾 10 地名", ("星澜湾", 10, "地名")),
+        ("星澜湾,10,ns", ("星澜湾", 10, "ns")),
+        ("星澜湾,loc,", ("星澜湾", 1, "LOC")),
+        ("你好,世界", ("你好,世界", 1, "")),
+        ("41,250", ("41,250", 1, "")),
         ("Nova 12 Pro", ("Nova 12 Pro", 1, "")),
         ("Nova 12\tnz", ("Nova 12", 1, "nz")),
         ("Nova 12\t", ("Nova 12", 1, "")),
@@ -35,6 +39,11 @@ def write(tmp_path):
 )
 def test_lines(write, line, entry):
     assert list(read_word_list(write(line), ["LOC"])) == [entry]
+
+
+def test_a_field_that_may_be_a_tag_is_pointed_out(write):
+    with pytest.warns(UserWarning, match="line 2: '维生素 C' was read as one word"):
+        assert [entry.word for entry in read_word_list(write("茶\n维生素 C"))] == ["茶", "维生素 C"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
