@@ -7,7 +7,7 @@ token ends nothing, and a full stop that is a token of its own ends a sentence.
 from collections.abc import Sequence
 
 import numpy as np
-from spacy.attrs import SENT_START
+from spacy.attrs import IS_DIGIT, IS_STOP, IS_TITLE, SENT_START
 from spacy.tokens import Doc
 
 from .characters import KIND, LAST_CODE, LINE_BREAK, character_table
@@ -59,4 +59,14 @@ def _by_rule(units: Units, opens: np.ndarray, wrapped: bool) -> np.ndarray:
     found = find_sentences(codes.ravel(), np.zeros(codes.size, np.int8))[1::2]
     # "Why?" he asked.
     lower = (firsts >= ord("a")) & (firsts <= ord("z")) & ~np.roll(stops, 1)
-    return lines | (found & ~np.isin(firsts, _GOES_ON) & ~(lower & wrapped))
+    found &= ~np.isin(firsts, _GOES_ON) & ~(lower & wrapped)
+    flags = token_array(units.docs, [IS_DIGIT, IS_STOP, IS_TITLE])[units.positions]
+    is_number, is_common, is_title = flags.astype(bool).T
+    # An abbreviation keeps its stop: "in the U.S. He", "at 5 p.m. Then", but not "Dr. Who".
+    before_name = (
+        is_title & (units.ends - units.starts > 2) & (units.codes[units.ends - 2] >= ord("a"))
+    )
+    found |= np.roll((lasts == ord(".")) & ~single & ~before_name, 1) & is_common & is_title
+    # "1. Open the box."
+    found &= ~(np.roll(is_number & (opens | lines | found), 2) & np.roll(stops, 1))
+    return lines | found

@@ -183,6 +183,8 @@ def test_spacy_reads_the_trees(english):
         ['He said: "Run." ', '"Where?" she asked. ', "(Home.) ", "'Go.' ", "Yes. ", "ok"],
         ["\n A title\n\n", "A line that is\nwrapped.  ", "Yes... or no"],
         ['He shouted "Stop!", and left.'],
+        ["Dr. Who left the U.S. ", "He flew at 5 p.m. ", "Then... ", "What?"],
+        ["1. Open it. ", "2. Take 3. ", "Go."],
     ],
 )
 def test_an_english_paragraph_comes_out_as_sentences(english, sentences):
