@@ -12,6 +12,7 @@ from .source import Source
 UNKNOWN = "-"
 LABEL = re.compile(r"O|-|([BIMELSU])[-_](\S.*)", re.IGNORECASE)
 LABEL_HELP = "O, - for unknown, or a type after one of B- I- M- E- L- S- U-"
+_CUT = "parts of entities whose edge is unknown, left unknown"
 
 
 class Mention(NamedTuple):
@@ -25,19 +26,29 @@ class Mention(NamedTuple):
 def to_iob2(source: Source, labels: Iterable[tuple[int, str]]) -> list[str | None]:
     """Translate a sentence's IOB1, IOB2, BIOES, BMES or BILUO labels, given with their lines."""
     translated: list[str | None] = []
-    open_type = None
+    labels, open_type, first = list(labels), None, 0
+    marks_ends = any(label[0].upper() in "MEL" for _, label in labels)
     for line, label in labels:
         match = LABEL.fullmatch(label)
         if match is None:
             raise source.error(line, f"{label!r} is not an entity label ({LABEL_HELP})")
         if match[1] is None:
+            if label == UNKNOWN and open_type and marks_ends:
+                source.note(_CUT, f"line {line}")
+                translated[first:] = [None] * (len(translated) - first)
             translated.append(None if label == UNKNOWN else "O")
             open_type = None
             continue
         prefix, entity_type = match[1].upper(), match[2]
         continues = prefix in "IMEL" and entity_type == open_type
-        if prefix in "MEL" and not continues:
-            source.note("entities with no opening label, kept", f"line {line}: {label}")
+        if not continues:
+            after_unknown, first = translated[-1:] == [None], len(translated)
+            if prefix in "MEL" and after_unknown:
+                source.note(_CUT, f"line {line}")
+                translated.append(None)
+                continue
+            if prefix in "MEL" or (prefix == "I" and after_unknown):
+                source.note("entities with no opening label, kept", f"line {line}: {label}")
         translated.append(f"{'I' if continues else 'B'}-{entity_type}")
         open_type = entity_type if prefix in "BIM" else None
     return translated

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
@@ -27,7 +28,7 @@ def read_jsonl(source: Source) -> list[Doc]:
                 source.note("texts that the annotator did not accept, skipped", f"line {number}")
                 continue
             doc = _make_doc(source, record)
-            mentions = _mentions(record, doc.text)
+            mentions = _mentions(source, number, record, doc.text)
         except ValueError as error:
             raise source.error(number, str(error)) from error
         if not doc.text.strip():
@@ -114,19 +115,33 @@ def _strings(record: dict[str, Any], key: str) -> list[str]:
     return values
 
 
-def _mentions(record: dict[str, Any], text: str) -> list[Mention] | None:
+def _mentions(source: Source, line: int, record: dict[str, Any], text: str) -> list[Mention] | None:
     """Return the entities, or `None` if nobody looked for any."""
     keys = [key for key in _ENTITY_KEYS if record.get(key) is not None]
     if not keys:
         return [] if "answer" in record else None
     # doccano, in its turn, keeps a stale "spans", and only Prodigy writes "answer".
-    if "answer" not in record and len(keys) > 1 and keys[0] == "spans":
-        del keys[0]
-    items = record[keys[0]]
+    others = [key for key in keys if key != "spans"]
+    if others and ("answer" not in record or keys[0] != "spans"):
+        chosen = next((key for key in others if record[key]), others[0])
+    else:
+        chosen = "spans"
+    mentions = _listed(record, chosen, text)
+    for key in keys:
+        # Another key may hold anything, such as the class of the whole text.
+        with suppress(ValueError):
+            if not set(_listed(record, key, text)) <= set(mentions):
+                remark = f'texts with other entities under "{key}", read from "{chosen}" alone'
+                source.note(remark, f"line {line}")
+    return mentions
+
+
+def _listed(record: dict[str, Any], key: str, text: str) -> list[Mention]:
+    items = record[key]
     if isinstance(items, dict):
         items = list(_cluener_items(items))
     if not isinstance(items, list):
-        raise ValueError(f'expected a list of entities under the key "{keys[0]}"')
+        raise ValueError(f'expected a list of entities under the key "{key}"')
     return [_mention(item, text) for item in items]
 
 

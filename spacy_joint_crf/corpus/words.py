@@ -35,6 +35,8 @@ def read_boundaries(source: Source) -> Iterator[Doc]:
     for number, line in source.filled_lines():
         words: list[Word] = []
         unknown = []
+        if not set("{|") & set(line):
+            source.note("lines with no half-width { or |, which teach nothing", f"line {number}")
         for piece in _PIECE.finditer(line.strip()):
             if stray := piece["stray"]:
                 cause = f"stray {stray} in column {piece.start() + 1}: as text, write it \\{stray}"

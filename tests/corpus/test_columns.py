@@ -70,3 +70,9 @@ def test_headings_and_a_stray_blank_line_are_noted(read):
 def test_bad_rows(read, row, cause):
     with pytest.raises(FileError, match=f"line 3: {cause}"):
         read(f"去 O\n杭 B-LOC\n{row}\n玩 O\n")
+
+
+def test_an_entity_with_an_unknown_edge_is_unknown(read):
+    (doc,), source = read("去 O\n北 B-LOC\n京 -\n市 E-LOC\n沪 S-LOC\n", format="bio")
+    assert [token.ent_iob_ for token in doc] == ["O", "", "", "", "B"]
+    assert any("edge is unknown" in remark for remark in source.notes)

@@ -77,3 +77,16 @@ def test_rejected_and_unlabelled_texts_teach_nothing(read):
 def test_bad_records(read, line, cause):
     with pytest.raises(FileError, match=f"line 2: {cause}"):
         read(jsonl({"label": []}) + line)
+
+
+@pytest.mark.parametrize(
+    ("record", "count", "noted"),
+    [
+        ({"entities": [], "label": [[3, 6, "LOC"]]}, 1, False),
+        ({"spans": [[3, 6, "LOC"]], "label": []}, 0, True),
+        ({"spans": [[3, 6, "LOC"]], "label": "travel", "answer": "accept"}, 1, False),
+    ],
+)
+def test_keys_that_disagree_lose_nothing_silently(read, record, count, noted):
+    (doc,), source = read(jsonl(record))
+    assert (len(doc.ents), bool(source.notes)) == (count, noted)
