@@ -9,7 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
+import numpy as np
 import typer
+from spacy.attrs import SPACY
 from spacy.language import Language
 from typer import Argument, BadParameter, Option
 
@@ -152,11 +154,13 @@ def _annotate_shard(
     if not rank:
         return [(WRITERS[format](doc), 0.0) for doc in docs]
     sentences = [
-        sentence.as_doc(copy_user_data=True)
+        doc[words[0].i : words[-1].i + 1].as_doc(copy_user_data=True)
         for doc in docs
         for sentence in (doc.sents if doc.has_annotation("SENT_START") else [doc[:]])
-        if sentence.text.strip()
+        if (words := [token for token in sentence if not token.is_space])
     ]
+    for sentence in sentences:
+        sentence.from_array([SPACY], np.append(sentence.to_array(SPACY)[:-1], np.uint64(0)))
     judge = max(reversed(pipes), key=lambda pipe: isinstance(pipe, EntityRecognizer))
     values = judge.uncertainty(sentences).tolist()
     return [(write_task(doc, value), value) for doc, value in zip(sentences, values, strict=True)]

@@ -34,6 +34,7 @@ def meta(
     Writes a table for each component. Train again with them through init-config --resources DIR.
     An interrupted run resumes from its finished shards.
     """
+    from spacy.cli._util import import_code
     from tqdm import tqdm
 
     from ..shards import WorkerError
@@ -41,6 +42,7 @@ def meta(
     from ..training.meta import build_tables
 
     check_workers(workers, scheduler)
+    import_code(code)
     try:
         with tqdm(unit=" characters", unit_scale=True) as bar:
             lines = read_lines(raw, encoding)

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, BadParameter, Option
 
+from .options import Code
+
 
 def pretrain(
     inputs: Annotated[
@@ -38,9 +40,11 @@ def pretrain(
     workers: Annotated[
         int, Option("--workers", "-w", min=1, help="Threads. Only one gives repeatable results.")
     ] = 1,
+    code: Code = None,
     force: Annotated[bool, Option("--force", "-F", help="Overwrite earlier files.")] = False,
 ) -> None:
     """Learn vectors and clusters from raw text, for init-config --resources."""
+    from spacy.cli._util import import_code
     from tqdm import tqdm
 
     from ..corpus.files import list_files
@@ -48,6 +52,7 @@ def pretrain(
     from ..training.pretraining import file_names, write_resources
     from ..training.rawtext import split_words
 
+    import_code(code)
     lang = lang.lower()
     outputs = [folder / name for name in file_names(lang)]
     for path in outputs:

@@ -48,10 +48,8 @@ def build_tables(
     """Write a table for each component, and return their numbers of records.
 
     A shard's counts are kept in `folder` until the end, under a hash of its text and of the models,
-    so that an interrupted run resumes.
+    so that an interrupted run resumes. `code` is for the workers: the caller has imported it.
     """
-    if code:
-        spacy.util.import_file("python_code", code)
     nlp = spacy.load(pipeline)
     pipes = _counted(nlp)
     if not pipes:

@@ -32,7 +32,10 @@ def test_probabilities_are_printed(annotate):
 
 
 def test_ranking_keeps_the_least_certain_sentences_once(annotate):
-    text = f"{KNOWN}霍乱在萨那蔓延。\n\n" * 3 + "欧阳娜去了喀什。"
+    text = (
+        f"{KNOWN}霍乱在萨那蔓延。\n\n" * 3
+        + "欧阳娜去了喀什。\n　欧阳娜去了喀什。 \n 霍乱在萨那蔓延。 "
+    )
     records = [json.loads(line) for line in annotate(text, "--rank", "2").splitlines()]
     assert {record["text"] for record in records} == {"霍乱在萨那蔓延。", "欧阳娜去了喀什。"}
     assert records[0]["meta"]["uncertainty"] >= records[1]["meta"]["uncertainty"]
