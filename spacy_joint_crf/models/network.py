@@ -1,5 +1,7 @@
 """A PyTorch module that trains inside thinc and predicts through compiled code."""
 
+import ctypes
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,6 +14,8 @@ from thinc.api import Optimizer, PyTorchShim
 from .averaging import mass
 
 Weights = dict[str, np.ndarray]
+
+_STEPS_TO_A_TRIM = 100
 
 
 class Network(PyTorchShim):
@@ -80,6 +84,8 @@ class Network(PyTorchShim):
                 self._averages[name] = self._averages[name].to(parameter.device)
                 self._averages[name].lerp_(parameter.detach(), share)
         self._compiled = None
+        if self._steps % _STEPS_TO_A_TRIM == 0:
+            _trim_heap()
 
     def to_bytes(self) -> bytes:
         return srsly.msgpack_dumps(self.weights)
@@ -87,6 +93,12 @@ class Network(PyTorchShim):
     def from_bytes(self, data: bytes) -> "Network":
         self.weights = srsly.msgpack_loads(data)
         return self
+
+
+def _trim_heap() -> None:
+    """PyTorch's aligned blocks leave holes that glibc keeps: about a megabyte for each step."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 @contextmanager
