@@ -27,8 +27,8 @@ LISTENER = {"@architectures": "spacy.Tok2VecListener.v1", "width": 32, "upstream
 
 @pytest.fixture
 def check_overfits(train, sample, analysis, tmp_path):
-    def check(nlp, score, steps=60):
-        texts = [example.text for example in train(nlp, sample(nlp)[:8], steps)]
+    def check(nlp, score, steps=60, drop=0.0):
+        texts = [example.text for example in train(nlp, sample(nlp)[:8], steps, drop=drop)]
         assert nlp.evaluate(sample(nlp)[:8])[score] == 1.0
         nlp.to_disk(tmp_path)
         from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
@@ -52,7 +52,8 @@ def test_the_papers_model(blank, check_overfits, lang, component, score):
     nlp = blank(lang)
     model = {**paper_model(Task(component, lang == "zh")), "mode": "neural"}
     nlp.add_pipe(f"joint_crf_{component}", config={**LOSS, "model": model})
-    check_overfits(nlp, score, steps=100)
+    # Without dropout, max-margin stops at margins so thin that rounding the weights can undo one.
+    check_overfits(nlp, score, steps=100, drop=0.25)
 
 
 @pytest.mark.parametrize(("lang", "component", "score"), [CASES[0], CASES[3]])
