@@ -28,13 +28,19 @@ Line = tuple[str, str]
 
 def calibration(source: Path, demo: Path) -> Iterator[Line]:
     """The expected calibration error on test sets, over ten bins of equal width."""
-    for run in (Run("msra", "ner"), Run("gsd", "segmenter"), Run("gsd", "tagger,ner")):
+    for corpus, pipeline, components in [
+        ("msra", "ner", ["ner"]),
+        ("gsd", "segmenter", ["segmenter"]),
+        ("gsd", "tagger,ner", ["tagger", "ner"]),
+        ("gsd", "tagger,parser", ["parser"]),
+    ]:
+        run = Run(corpus, pipeline)
         nlp = spacy.load(run.pipeline(source))
         for _, pipe in nlp.pipeline:
             pipe.confidence = True
         gold = read_docs(converted(source, run.corpus) / "test.spacy", nlp)
         examples = list(predict(nlp, gold, gold_tokens=run.components != "segmenter"))
-        for component in run.components.split(","):
+        for component in components:
             judged = [pair for example in examples for pair in _judged(example, component)]
             error = calibration_error(*np.array(judged).T)
             yield f"Calibration error, {run.corpus} {component}", f"{error:.3f}"
@@ -47,6 +53,8 @@ def _judged(example: Example, component: str) -> Iterator[tuple[float, bool]]:
         return ((e._.crf_prob, (e.start_char, e.end_char, e.label_) in right) for e in doc.ents)
     if component == "tagger":
         return ((a._.crf_tag_prob, a.tag_ == b.tag_) for a, b in zip(doc, gold, strict=True))
+    if component == "parser":
+        return ((a._.crf_head_prob, a.head.i == b.head.i) for a, b in zip(doc, gold, strict=True))
     words = {(token.idx, token.text) for token in gold}
     return ((t._.crf_word_prob, (t.idx, t.text) in words) for t in doc if not t.is_space)
 
