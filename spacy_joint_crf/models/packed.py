@@ -21,6 +21,7 @@ from ..features.hashing import build_slots, home, locate
 ROW_BITS = 24
 ROW_MASK = np.uint64(2**ROW_BITS - 1)
 _AHEAD = 24  # keys whose slots are on their way from memory
+_BLOCK = 2**19  # bytes
 
 
 class PackedTable:
@@ -29,9 +30,9 @@ class PackedTable:
     def __init__(self, keys: np.ndarray, values: np.ndarray, scale: float) -> None:
         """`values` is int8 (keys, a multiple of 16), in units of `scale`."""
         self.scale = scale
+        self.slots = index_keys(keys, len(keys))
         self.values = aligned_zeros((len(keys) + 1, values.shape[1]), np.int8)
         self.values[1:] = values
-        self.slots = index_keys(keys, len(keys))
 
     @classmethod
     def from_weights(cls, keys: np.ndarray, weights: np.ndarray, prune: float) -> "PackedTable":
@@ -61,21 +62,32 @@ class PackedTable:
 
     def to_dict(self) -> dict[str, Any]:
         keys = listed_keys(self.slots, len(self.values) - 1)
-        # Weights repeat no strings, so looking for any is slower and gives a larger file.
-        deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
         return {
             "high": (keys >> 32).astype("<u4"),
             "low": (keys >> ROW_BITS).astype(np.uint8),
             "width": self.values.shape[1],
-            "values": deflate.compress(self.values[1:].tobytes()) + deflate.flush(),
+            "values": [_deflate(block) for block in self._blocks()],
             "scale": self.scale,
         }
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "PackedTable":
         keys = data["high"].astype(np.uint64) << 32 | data["low"].astype(np.uint64) << ROW_BITS
-        values = np.frombuffer(zlib.decompress(data["values"]), np.int8)
-        return cls(keys, values.reshape(-1, data["width"]), data["scale"])
+        table = cls(keys, np.zeros((1, data["width"]), np.int8), data["scale"])
+        for block, deflated in zip(table._blocks(), data["values"], strict=True):
+            block[:] = np.frombuffer(zlib.decompress(deflated), np.int8)
+        return table
+
+    def _blocks(self) -> list[np.ndarray]:
+        """The values are saved in pieces, so that loading never holds two copies of them."""
+        flat = self.values[1:].ravel()
+        return [flat[start : start + _BLOCK] for start in range(0, len(flat), _BLOCK)]
+
+
+def _deflate(block: np.ndarray) -> bytes:
+    # Weights repeat no strings, so looking for any is slower and gives a larger file.
+    deflate = zlib.compressobj(1, strategy=zlib.Z_RLE)
+    return deflate.compress(block.data) + deflate.flush()
 
 
 def index_keys(keys: np.ndarray, capacity: int) -> np.ndarray:
