@@ -176,15 +176,14 @@ class ChainPipe(JointPipe):
     def _backprop(
         self,
         units: Units,
-        find_gold: Callable[[Lattice], np.ndarray],
+        gold: np.ndarray,
         constrain: Callable[[Lattice], Lattice] = lambda lattice: lattice,
         more_losses: Callable[[Lattice], Iterable[Reduction]] = lambda lattice: (),
         prior: np.ndarray | None = None,
     ) -> tuple[float, Lattice]:
-        """Learn the labels that `find_gold` allows. Return the squared gradient and the lattice."""
+        """Learn the labels that `gold` allows. Return the squared gradient and the lattice."""
         lattices, backprop = self.model.begin_update(units)
         lattices = [constrain(lattice) for lattice in lattices]
-        gold = find_gold(lattices[0])
         losses = [
             margin_loss(lattice, gold, self.loss, self._costs(), prior) for lattice in lattices
         ]

@@ -37,21 +37,19 @@ def gold_links(alignment: Alignment) -> tuple[np.ndarray, ...]:
     return words[starts], edges[starts], (unknown & np.roll(unknown, 1))[starts]
 
 
-def allowed_labels(
+def mend(
     scheme: ChunkScheme, lattice: Lattice, links: np.ndarray, unknown: np.ndarray
-) -> np.ndarray:
-    """The gold labels, given the links and where they lie in unsegmented text.
+) -> tuple[np.ndarray, np.ndarray]:
+    """For a batch with unsegmented text: the links to teach, and all those of its best words.
 
     Such text tells only where words must end, and a model would learn from it to end them
     everywhere. So it teaches just where the model is wrong, and there the best words that mend it.
+    The lattice must be free of dropout, whose errors would be mended in that one direction too.
     """
-    if unknown.any():
-        mended = best_path(scheme.constrain(lattice, links))
-        wrong = mended != best_path(lattice)
-        near = wrong | np.roll(wrong, 1)
-        own = np.where(scheme.opens[mended], BREAK, JOIN)
-        links = np.where(near, own, np.where(unknown, FREE, links)).astype(np.int8)
-    return scheme.allowed(links, lattice.bounds)
+    mended = best_path(scheme.constrain(lattice, links))
+    wrong = mended != best_path(lattice)
+    best = np.where(scheme.opens[mended], BREAK, JOIN).astype(np.int8)
+    return np.where(unknown & ~wrong & ~np.roll(wrong, 1), FREE, best), best
 
 
 def require_words(examples: Sequence[Example]) -> None:

@@ -213,7 +213,7 @@ class EntityRecognizer(ChainPipe):
         wrong = list(incorrect_spans(*gold, key)) if key else []
         loss, lattice = self._backprop(
             units,
-            lambda _: allowed_labels(*gold),
+            allowed_labels(*gold),
             lambda scores: self.scheme.constrain(scores, links),
             lambda lattice: (exclusion_loss(lattice, *span) for span in wrong),
             -_UNMARKED_COST * (self.scheme.types >= 0) if self._lacks_outside else None,

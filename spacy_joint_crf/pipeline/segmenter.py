@@ -15,7 +15,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
-from thinc.api import Model
+from thinc.api import Model, set_dropout_rate
 
 from ..compiled.simd import LANES
 from ..crf.chain import Lattice, Posterior, best_path
@@ -26,7 +26,7 @@ from ..features.wordlists import read_word_list
 from . import confidence, tokens
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
-from .gold_words import allowed_labels, check_segmented_corpus, gold_links, require_words
+from .gold_words import check_segmented_corpus, gold_links, mend, require_words
 from .schemes import ChunkScheme
 from .scorers import Items, word_items
 from .user_words import (
@@ -245,9 +245,12 @@ class Segmenter(ChainPipe):
         words, entities, unknown = gold_links(Alignment(units, [eg.reference for eg in examples]))
         # Where a corpus's standard disagrees with a text rule, the rule wins.
         words, entities = (np.where(rules == FREE, links, rules) for links in (words, entities))
+        units, taught = self._with_docs(units), words
+        if unknown.any():
+            taught, words = mend(_SCHEME, self._without_dropout(units), words, unknown)
         loss, lattice = self._backprop(
-            self._with_docs(units),
-            lambda lattice: allowed_labels(_SCHEME, lattice, words, unknown),
+            units,
+            _SCHEME.allowed(taught, units.bounds),
             lambda scores: _SCHEME.constrain(scores, rules),
         )
         closes = _SCHEME.closes[self._path_to_pass_on(lattice, words, entities)]
@@ -262,6 +265,13 @@ class Segmenter(ChainPipe):
             example.predicted = tokens.make_doc(example.predicted.vocab, text, table)
             start += len(text) + 1
         return loss
+
+    def _without_dropout(self, units: Units) -> Lattice:
+        """The lattice of the weights in training. `predict` would pack them all at every step."""
+        rate = self.model.attrs["dropout_rate"]
+        lattices, _ = set_dropout_rate(self.model, 0.0).begin_update(units)
+        set_dropout_rate(self.model, rate)
+        return _SCHEME.constrain(lattices[0], units.links())
 
     def _path_to_pass_on(
         self, lattice: Lattice, words: np.ndarray, entities: np.ndarray

@@ -130,7 +130,7 @@ class Tagger(ChainPipe):
             if tag is not None:
                 plain = self._plain(tag)
                 allowed[row] = (self._columns == self._numbers[plain]) == (plain == tag)
-        loss, lattice = self._backprop(units, lambda _: allowed[which])
+        loss, lattice = self._backprop(units, allowed[which])
         self._last_step = units, lattice
         return loss
 
