@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import srsly
-from thinc.api import Optimizer, Shim
+from thinc.api import Model, Optimizer, Shim
 
 from ..compiled.jit import kernel
 from ..compiled.simd import (
@@ -63,6 +63,8 @@ class SparseTable(Shim):
         self.reset(width)
 
     def reset(self, width: int) -> None:
+        # Whether the weights that training starts from count as those of well-known features.
+        self.settled = True
         self._adopt(PackedTable(np.zeros(0, np.uint64), np.zeros((0, width), np.int8), 1.0))
 
     def _adopt(self, packed: PackedTable) -> None:
@@ -95,7 +97,7 @@ class SparseTable(Shim):
     def begin_update(self, inputs: tuple[np.ndarray, Noise]) -> tuple[np.ndarray, Callable]:
         """The sum over t of the rows of keys[t, i], and a callback that takes its gradient."""
         if self._learner is None:
-            self._learner = _Learner(self.packed, self.learning)
+            self._learner = _Learner(self.packed, self.learning, self.settled)
         return self._learner.forward(*inputs)
 
     def finish_update(self, optimizer: Optimizer) -> None:
@@ -117,20 +119,28 @@ class SparseTable(Shim):
         return {**self.__dict__, "_packed": self.packed, "_learner": None}
 
 
+def unsettle(model: Model) -> None:
+    """Let a loaded model's features learn as new ones do, but from the weights that they have."""
+    for layer in model.walk():
+        for shim in layer.shims:
+            if isinstance(shim, SparseTable):
+                shim.settled = False
+
+
 class _Learner:
     """Adagrad with averaging: the average of the weights is weights - lags / mass(steps)."""
 
-    def __init__(self, packed: PackedTable, learning: Learning) -> None:
+    def __init__(self, packed: PackedTable, learning: Learning, settled: bool) -> None:
         self.learning = learning
         self.steps = 0
         self.count = len(packed.values)
         self.pending: list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]] = []
         self.slots = index_keys(listed_keys(packed.slots, self.count - 1), self.count)
         self.weights = packed.values * np.float32(packed.scale)
-        # Weights that were learned before have earned smaller steps.
-        self.squares = np.full_like(self.weights, 10 * learning.smoothing)
+        # Settled weights have earned smaller steps, and are not hidden as rare.
+        self.squares = np.full_like(self.weights, 10 * learning.smoothing if settled else 0)
         self.lags = np.zeros_like(self.weights)
-        self.origins = np.full(self.count, _EVERYWHERE, np.uint32)
+        self.origins = np.full(self.count, _EVERYWHERE if settled else 0, np.uint32)
 
     def averages(self) -> tuple[np.ndarray, np.ndarray]:
         weights = self.lags[1 : self.count] * np.float32(-1 / mass(self.steps))

@@ -19,6 +19,7 @@ from ..features.attributes import Attributes
 from ..features.meta import MetaTable
 from ..features.spelling import word_hashes
 from ..features.units import Units, token_array, token_units
+from ..models.sparse import unsettle
 from . import storage
 from .calibration import Judged, fit_temperature
 from .input_tags import check_input_tags, require_tagger
@@ -121,6 +122,8 @@ class JointPipe(TrainablePipe):
             self._use_all_labels()
             self.attributes.forget()
             self.model.initialize(X=[example.predicted for example in examples[:10]])
+        elif len(self.labels) > self.cfg["trained"]:
+            unsettle(self.model)  # What it has learned says nothing of the new labels.
         load_resources(self.model, self.vocab, self.labels, lexicon, gazetteer, clusters, vectors)
         if meta:
             self._load_meta(meta, examples)
@@ -254,7 +257,7 @@ class JointPipe(TrainablePipe):
         return np.array([self.vocab.strings.as_int(label) for label in labels], np.uint64)
 
     def _state(self) -> dict[str, Any]:
-        return {"cfg": self.cfg, "model": self.model.to_bytes()}
+        return {"cfg": self.cfg, "model": self.model.to_dict()}
 
     def _restore(self, state: dict[str, Any]) -> None:
         self.cfg = {**state["cfg"], "labels": []}
@@ -262,10 +265,10 @@ class JointPipe(TrainablePipe):
             self.add_label(label)
         if self.is_initialized:
             self._resize(self.labels[: self.cfg["trained"]])
-        self.model.from_bytes(state["model"])
+        self.model.from_dict(state["model"])
 
-    def _load(self, data: bytes, source: str) -> Self:
-        state = storage.unpack(data, source)
+    def _load(self, read: Callable[[], bytes], source: str) -> Self:
+        state = storage.unpack(read(), source)  # The bytes are freed before the model grows.
         if state["component"] != type(self).__name__:
             raise ValueError(f"{source} holds a {state['component']}, not a {type(self).__name__}.")
         self._restore(state)
@@ -275,7 +278,7 @@ class JointPipe(TrainablePipe):
         return storage.pack({"component": type(self).__name__, **self._state()})
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        return self._load(bytes_data, f"The data of the component '{self.name}'")
+        return self._load(lambda: bytes_data, f"The data of the component '{self.name}'")
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         data = self.to_bytes()
@@ -284,7 +287,7 @@ class JointPipe(TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         file = Path(path) / _FILE
-        return self._load(file.read_bytes(), f"The file {file}")
+        return self._load(file.read_bytes, f"The file {file}")
 
 
 def _load_component(pipeline: str, name: str) -> JointPipe:

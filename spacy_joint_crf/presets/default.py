@@ -31,6 +31,13 @@ _ENTRIES = [
     "lex_place[0] lex_tag[0]",
 ]
 _GAZETTEER = ["gaz_place[0] gaz_tag[0]", "gaz_begin_tag[0]", "gaz_end_tag[0]", "gaz_own_tag[0]"]
+# With few sentences most words are new, and the characters at their edges are not.
+_JUNCTIONS = ["suffix1[-1] prefix1[0]", "suffix1[0] prefix1[1]"]
+_WORD_EDGES = [
+    *_JUNCTIONS,
+    *around("suffix1", -1, 1, 2),
+    *["prefix1[-1]", "suffix2[-1]", "suffix1[1]", "prefix2[1]", "suffix2[1]"],
+]
 _CLUSTERS = [*around("cluster", -1, 1), "cluster6[0]", *around("cluster6", -1, 1, 2)]
 _FEATURES = {"solo": 0.8, "learn_rate": 0.12}
 _EMBEDDINGS = {"learn_rate": 0.04, "rarity": 3.0, "prune": 0.02}
@@ -42,6 +49,9 @@ def default_model(task: Task) -> Settings:
     if task.component == "parser":
         return parser_model(task)
     nodes, inputs = _on_characters(task) if task.characters else _on_words(task)
+    if task.adapted and task.chinese and task.component == "ner" and not task.characters:
+        nodes += _WORD_EDGES
+        inputs[0] += [*_JUNCTIONS, "letter1[0]", "letter2[0]"]
     if task.gazetteer:
         nodes += _GAZETTEER
         inputs[0] += _GAZETTEER

@@ -12,6 +12,7 @@ class Task:
     chinese: bool
     characters: bool = False  # the tokens are single characters
     tagged: bool = True  # a tagger comes first, so the parser may read tags
+    adapted: bool = False  # it goes on from a trained model, with little data
     # The outside knowledge that the model will be given:
     lexicon: bool = False
     gazetteer: bool = False

@@ -16,6 +16,8 @@ from .config import COMPONENTS, find_resources, make_config, set_steps, weigh_sc
 
 _STEPS = 1000
 _LEARN_RATE = 0.002
+_DROPOUT = 0.2
+_LEAST_BATCH = 200  # tokens; the noise of smaller batches undoes what the base has learned
 
 
 def adapt_config(base: str, components: Sequence[str] | None, resources: Path | None) -> Config:
@@ -60,7 +62,7 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
         )
         settings = config["components"][name] = saved[name]
         given: Settings = dict.fromkeys(files, True)
-        _add_templates(settings["model"], task, replace(task, **given))
+        _add_templates(settings["model"], task, replace(task, adapted=True, **given))
         pipe: Any = nlp.create_pipe(settings["factory"], name, config={"model": settings["model"]})
         used = {option: value for option, value in files.items() if pipe.has_use_for(option)}
         config["initialize"]["components"][name] = {"base": base, **used}
@@ -68,6 +70,7 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
     training = config["training"]
     set_steps(training, _STEPS)
     training["optimizer"]["learn_rate"] = _LEARN_RATE
+    training["dropout"], training["batcher"]["least"] = _DROPOUT, _LEAST_BATCH
     training["frozen_components"] = [name for name in nlp.pipe_names if name not in trained]
     last = max(map(nlp.component_names.index, trained))
     training["annotating_components"] = [
@@ -96,9 +99,13 @@ def _new_resources(pipe: Any, files: Settings) -> Settings:
 
 
 def _add_templates(model: Settings, before: Task, after: Task) -> None:
-    """Add the default templates that read the new resources. They start without weights."""
-    old, new = default_model(before), default_model(after)
-    for key in new:
-        if key.endswith("_templates"):
-            added = [template for template in new[key] if template not in old[key] + model[key]]
-            model[key] = [*model[key], *added]
+    """Add the default templates that the base had no reason for. They start without weights."""
+    old, new = _template_lists(default_model(before)), _template_lists(default_model(after))
+    for key, own in _template_lists(model).items():
+        own += [template for template in new.get(key, []) if template not in old[key] + own]
+
+
+def _template_lists(model: Settings) -> dict[str, list[str]]:
+    lists = {key: value for key, value in model.items() if key.endswith("_templates")}
+    groups = (model.get("tok2vec") or {}).get("inputs")
+    return lists | ({"inputs": groups[0]} if groups else {})
