@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import srsly
 import torch
-from thinc.api import Optimizer, PyTorchShim
+from thinc.api import Optimizer, PyTorchShim, torch2xp, xp2torch
 
 from .averaging import mass
 
@@ -78,11 +78,13 @@ class Network(PyTorchShim):
         self._steps += 1
         share = 1 - mass(self._steps - 1) / mass(self._steps)
         with _one_thread():
-            super().finish_update(optimizer)
-            self.module.zero_grad()
             for name, parameter in self.module.named_parameters():
-                self._averages[name] = self._averages[name].to(parameter.device)
-                self._averages[name].lerp_(parameter.detach(), share)
+                values, gradient = parameter.detach(), parameter.grad
+                moved, _ = optimizer((self.id, name), torch2xp(values), torch2xp(gradient))
+                # In place, because cuDNN keeps an LSTM's weights in one block.
+                values.copy_(xp2torch(moved))
+                self._averages[name] = self._averages[name].to(values.device).lerp_(values, share)
+            self.module.zero_grad()
         self._compiled = None
         if self._steps % _STEPS_TO_A_TRIM == 0:
             _trim_heap()
@@ -90,7 +92,7 @@ class Network(PyTorchShim):
     def to_bytes(self) -> bytes:
         return srsly.msgpack_dumps(self.weights)
 
-    def from_bytes(self, data: bytes) -> "Network":
+    def from_bytes(self, data: bytes) -> Network:
         self.weights = srsly.msgpack_loads(data)
         return self
 
