@@ -8,11 +8,11 @@ export PATH := $(BIN):$(PATH)
 demo: .venv/ready
 	$(BIN)/python -m spacy project run all
 
-test: .venv/ready
+test: .venv/gensim
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	$(BIN)/python tests/spacy_contract.py -k 'not test_issue2800'
 
 # spaCy's own tests of its tagger and NER, run against ours. `make test` leaves out the slowest,
@@ -20,8 +20,11 @@ test: .venv/ready
 spacy-tests: .venv/ready
 	$(BIN)/python tests/spacy_contract.py
 
-.venv/ready: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install torch==2.13.0
+.venv/gensim: .venv/ready
+	$(BIN)/python scripts/install_gensim.py
+	touch $@
+
+.venv/ready: pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --editable '.[train,dask,dev]'
 	touch $@

@@ -32,7 +32,7 @@ def main(
             tokenizer = segmenter.tokenizer if corpus == "gsd" else nlp.tokenizer
             docs = (Doc(nlp.vocab).from_bytes(tokenizer(doc.text).to_bytes()) for doc in gold)
             on_gold = predict(nlp, gold, gold_tokens=True)
-            from_raw = map(Example, nlp.pipe(docs), gold)
+            from_raw = map(Example, nlp.pipe(docs), gold, strict=True)
             lines.append([corpus, mode, _scores(on_gold), _scores(from_raw)])
     Console().print(make_table("UAS / LAS", ["", "", "Gold tokens", "Raw text"], lines))
 

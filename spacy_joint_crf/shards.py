@@ -15,14 +15,12 @@ from concurrent.futures import (
 )
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from uuid import uuid4
 
 import spacy
 from spacy.language import Language
 from spacy.util import import_file
-
-Result = TypeVar("Result")
 
 SHARD_CHARACTERS = 50_000
 """Enough work to hide the cost of sending it to a worker."""
@@ -57,7 +55,7 @@ def split_shards(lines: Iterable[str], characters: int = SHARD_CHARACTERS) -> It
         yield shard
 
 
-def map_shards(
+def map_shards[Result](
     function: Callable[[Language, Shard], Result],
     pipeline: str,
     shards: Iterable[Shard],
@@ -65,17 +63,16 @@ def map_shards(
     workers: int = 1,
     scheduler: str | None = None,
     code: Path | None = None,
-) -> Generator[tuple[Shard, Result], None, None]:
+) -> Generator[tuple[Shard, Result]]:
     """Yield each shard with `function(nlp, shard)`, in order, reading only a few shards ahead.
 
-    Each worker loads `pipeline`, a name or a path, once, after the Python file `code`.
-    `function` must be importable by the
-    workers, or a `partial` of such a function. It runs in a memory zone, so it must return plain
-    data, not `Doc`s, and on a cluster it may run twice for one shard.
+    Each worker loads `pipeline`, a name or a path, once, after the Python file `code`. `function`
+    must be importable by the workers, or a `partial` of such a function. It runs in a memory zone,
+    so it must return plain data, not `Doc`s, and on a cluster it may run twice for one shard.
     """
     if Path(pipeline).exists():
         pipeline = str(Path(pipeline).absolute())
-    job = uuid4().hex
+    code, job = code and code.absolute(), uuid4().hex
     pending: deque[tuple[Shard, Future[Result]]] = deque()
 
     def take() -> tuple[Shard, Result]:
@@ -84,19 +81,14 @@ def map_shards(
 
     with _cluster(scheduler) if scheduler else _local(workers) as (executor, backlog):
         for shard in shards:
-            pending.append(
-                (
-                    shard,
-                    executor.submit(_run, function, pipeline, code and code.absolute(), job, shard),
-                )
-            )
+            pending.append((shard, executor.submit(_run, function, pipeline, code, job, shard)))
             while pending and (len(pending) >= backlog or pending[0][1].done()):
                 yield take()
         while pending:
             yield take()
 
 
-def _run(
+def _run[Result](
     function: Callable[[Language, Shard], Result],
     pipeline: str,
     code: Path | None,

@@ -131,7 +131,7 @@ def _least_sure(uncertainties: dict[str, float], n: int) -> dict[str, float]:
 
 
 def _annotate_shard(
-    format: str, path: str, confidence: bool, rank: int | None, nlp: Language, shard: "Shard"
+    format: str, path: str, confidence: bool, rank: int | None, nlp: Language, shard: Shard
 ) -> list[tuple[str, float]]:
     """The text to write for each line, or with `rank` for each sentence, and its uncertainty."""
     from ..corpus.writers import WRITERS, write_task

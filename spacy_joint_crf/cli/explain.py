@@ -63,7 +63,7 @@ def explain(
         _print_tables(tables)
 
 
-def _row(decision: "Decision", top: int) -> dict:
+def _row(decision: Decision, top: int) -> dict:
     from ..models.chain import NETWORK
 
     features = [(name, share) for name, share in decision.shares if name != NETWORK]

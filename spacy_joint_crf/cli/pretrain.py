@@ -1,6 +1,7 @@
 """`spacy joint-crf pretrain`: vectors and clusters from raw text."""
 
 from contextlib import ExitStack
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +45,12 @@ def pretrain(
     force: Annotated[bool, Option("--force", "-F", help="Overwrite earlier files.")] = False,
 ) -> None:
     """Learn vectors and clusters from raw text, for init-config --resources."""
+    if not find_spec("gensim"):
+        raise BadParameter(
+            "pretrain needs gensim. In a clone of spacy-joint-crf, run "
+            "`python scripts/install_gensim.py`, then `pip install '.[pretrain]'`."
+        )
+
     from spacy.cli._util import import_code
     from tqdm import tqdm
 

@@ -34,16 +34,16 @@ class Lattice(NamedTuple):
     bounds: np.ndarray  # (sequences + 1,) sequence s is bounds[s]:bounds[s + 1], never empty
     n_labels: int
 
-    def restricted(self, allowed: np.ndarray) -> "Lattice":
+    def restricted(self, allowed: np.ndarray) -> Lattice:
         """The lattice of the paths that keep to `allowed`, bool (positions, width)."""
         return self._replace(emissions=np.where(allowed, self.emissions, np.float32(-np.inf)))
 
-    def tempered(self, temperature: float) -> "Lattice":
+    def tempered(self, temperature: float) -> Lattice:
         """The same best paths, less sure of themselves if `temperature` is over 1."""
         scale = np.float32(1 / temperature)
         return self._replace(emissions=self.emissions * scale, transitions=self.transitions * scale)
 
-    def sequence_at(self, position: int) -> tuple["Lattice", slice]:
+    def sequence_at(self, position: int) -> tuple[Lattice, slice]:
         """The lattice of the sequence that holds a position, and where that sequence lies."""
         s = self.bounds.searchsorted(position, "right")
         run = slice(*self.bounds[s - 1 : s + 1].tolist())
@@ -65,7 +65,7 @@ class Lattice(NamedTuple):
         return np.add.reduceat(scores, self.bounds[:-1])
 
     @staticmethod
-    def joined(lattices: Sequence["Lattice"]) -> "Lattice":
+    def joined(lattices: Sequence[Lattice]) -> Lattice:
         """One lattice with the sequences of several."""
         emissions, transitions, edges, bounds, n_labels = zip(*lattices, strict=True)
         firsts = accumulate(map(len, transitions[:-1]), initial=0)

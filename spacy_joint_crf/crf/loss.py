@@ -23,10 +23,10 @@ class Reduction(NamedTuple):
     d_emissions: np.ndarray
     d_transitions: np.ndarray
 
-    def minus(self, other: "Reduction") -> "Reduction":
+    def minus(self, other: Reduction) -> Reduction:
         return Reduction(*(a - b for a, b in zip(self, other, strict=True)))
 
-    def plus_gradient(self, other: "Reduction") -> "Reduction":
+    def plus_gradient(self, other: Reduction) -> Reduction:
         return Reduction(self.values, *(a + b for a, b in zip(self[1:], other[1:], strict=True)))
 
 

@@ -28,11 +28,11 @@ class TreeLattice(NamedTuple):
         wanted = gold[self.parts[2]]
         return (wanted == self.parts[0]) | (wanted == UNKNOWN)
 
-    def restricted(self, gold: np.ndarray) -> "TreeLattice":
+    def restricted(self, gold: np.ndarray) -> TreeLattice:
         """The lattice of the trees that agree with `gold`."""
         return self._replace(scores=np.where(self.agrees(gold), self.scores, np.float32(-np.inf)))
 
-    def tempered(self, temperature: float) -> "TreeLattice":
+    def tempered(self, temperature: float) -> TreeLattice:
         """The same best trees, less sure of themselves if `temperature` is over 1."""
         return self._replace(scores=self.scores * np.float32(1 / temperature))
 

@@ -14,7 +14,7 @@ def trained_on_gold_tokens(nlp: Language) -> bool:
 def predict(nlp: Language, references: Sequence[Doc], gold_tokens: bool) -> Iterator[Example]:
     """Annotate the raw texts, or else the gold tokens in whatever sentences the gold data marks."""
     inputs = (_tokens(nlp, doc) if gold_tokens else doc.text for doc in references)
-    return map(Example, nlp.pipe(inputs), references)
+    return map(Example, nlp.pipe(inputs), references, strict=True)
 
 
 def _tokens(nlp: Language, doc: Doc) -> Doc:

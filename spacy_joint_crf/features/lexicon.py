@@ -29,7 +29,7 @@ WEIGHT_SHIFT, TAG_SHIFT = 2, 8
 VALUE_MASK = np.uint64(2**18 - 1)
 
 _Change = list[bytes]  # words, their lengths and their values, each compressed
-_loaded: WeakValueDictionary[bytes, "Lexicon"] = WeakValueDictionary()
+_loaded: WeakValueDictionary[bytes, Lexicon] = WeakValueDictionary()
 
 
 class Entry(NamedTuple):
@@ -87,7 +87,7 @@ class Lexicon:
         return {"tags": self.tags, "changes": self._changes}
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "Lexicon":
+    def from_dict(cls, data: dict[str, Any]) -> Lexicon:
         """Equal lists, such as the dictionary that several components carry, share their memory."""
         key = hashlib.sha256(srsly.msgpack_dumps(data)).digest()
         if (original := _loaded.get(key)) is None:

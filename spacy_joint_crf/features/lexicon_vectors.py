@@ -35,7 +35,7 @@ def character_vectors(entries: Sequence[Entry]) -> tuple[list[str], np.ndarray]:
         width = columns[wanted].max(initial=0) + 1
         cells = np.bincount(rows[wanted] * width + columns[wanted], minlength=len(known) * width)
         table = cells.reshape(-1, width).astype(np.float32)
-        expected = table.sum(1, keepdims=True) * table.sum(0) / max(table.sum(), 1)
+        expected = table.sum(1, keepdims=True) * table.sum(0) / (table.sum() or 1)
         return np.log((table + 1) / (expected + 1))
 
     blocks = [association(4 * tags + 2 * is_first + is_last, lengths.repeat(lengths) > 0)]

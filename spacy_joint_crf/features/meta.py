@@ -53,7 +53,7 @@ class MetaTable:
     @classmethod
     def from_counts(
         cls, templates: list[str], lanes: list[str], files: Sequence[Path], limit: int
-    ) -> "MetaTable":
+    ) -> MetaTable:
         """Rank what `count_records` found, saved in `.npy` files, and keep the commonest.
 
         Within a template, the top tenth is HIGH, the next fifth MIDDLE and the rest LOW. Records
@@ -73,7 +73,7 @@ class MetaTable:
         buckets = LOW + sum((shares <= share).astype(np.uint8) for share in _SHARES.values())
         return cls(templates, lanes, records, np.asarray(buckets))
 
-    def renumbered(self, templates: Sequence[str], lanes: Sequence[str]) -> "MetaTable":
+    def renumbered(self, templates: Sequence[str], lanes: Sequence[str]) -> MetaTable:
         """The table for a model with these templates and lanes. What it lacks is dropped."""
 
         def numbers(old: Iterable[str], new: Sequence[str]) -> np.ndarray:
@@ -89,7 +89,7 @@ class MetaTable:
         srsly.write_msgpack(path, {"format": _FORMAT, **vars(self)})
 
     @classmethod
-    def from_disk(cls, path: str | Path) -> "MetaTable":
+    def from_disk(cls, path: str | Path) -> MetaTable:
         try:
             data = srsly.msgpack_loads(Path(path).read_bytes())
             if data.pop("format") > _FORMAT:

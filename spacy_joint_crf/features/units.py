@@ -46,7 +46,7 @@ class Units:
         """The text rules' verdict before each unit: FREE, JOIN or BREAK."""
         return np.zeros(len(self.starts), np.int8) if self.gaps is None else self.gaps[self.starts]
 
-    def parts(self, size: int = _PART) -> Iterator[tuple[slice, "Units"]]:
+    def parts(self, size: int = _PART) -> Iterator[tuple[slice, Units]]:
         """Runs of whole sequences with about `size` units, and where each lies in the batch."""
         if len(self.starts) <= size:
             yield slice(0, len(self.starts)), self

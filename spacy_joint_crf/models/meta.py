@@ -125,7 +125,7 @@ class MetaScorer(Shim):
         }
         return srsly.msgpack_dumps(state)
 
-    def from_bytes(self, data: bytes) -> "MetaScorer":
+    def from_bytes(self, data: bytes) -> MetaScorer:
         state = srsly.msgpack_loads(data)
         steps = np.frombuffer(zlib.decompress(state["keys"]), np.uint8).reshape(8, -1)
         keys = steps.T.copy().view("<u8").cumsum() << ROW_BITS

@@ -35,7 +35,7 @@ class PackedTable:
         self.values[1:] = values
 
     @classmethod
-    def from_weights(cls, keys: np.ndarray, weights: np.ndarray, prune: float) -> "PackedTable":
+    def from_weights(cls, keys: np.ndarray, weights: np.ndarray, prune: float) -> PackedTable:
         """Round `weights` in place, and leave out the rows in which none exceeds `prune`."""
         sizes = np.maximum(weights.max(1), -weights.min(1))
         scale = float(sizes.max(initial=1e-6)) / 127
@@ -71,7 +71,7 @@ class PackedTable:
         }
 
     @classmethod
-    def from_dict(cls, data: dict[str, Any]) -> "PackedTable":
+    def from_dict(cls, data: dict[str, Any]) -> PackedTable:
         keys = data["high"].astype(np.uint64) << 32 | data["low"].astype(np.uint64) << ROW_BITS
         table = cls(keys, np.zeros((1, data["width"]), np.int8), data["scale"])
         for block, deflated in zip(table._blocks(), data["values"], strict=True):

@@ -65,7 +65,7 @@ def drop(x: torch.Tensor, rate: float) -> torch.Tensor:
     """Dropout, with a mask from random bytes: PyTorch's own takes as long as a small LSTM."""
     if not rate:
         return x
-    noise = np.random.randint(0, 256, x.shape, np.uint8)
+    noise = np.random.randint(0, 256, tuple(x.shape), dtype=np.uint8)
     return x * torch.from_numpy((noise >= 256 * rate) * np.float32(1 / (1 - rate))).to(x.device)
 
 

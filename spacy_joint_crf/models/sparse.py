@@ -111,7 +111,7 @@ class SparseTable(Shim):
     def to_bytes(self) -> bytes:
         return srsly.msgpack_dumps(self.packed.to_dict())
 
-    def from_bytes(self, data: bytes) -> "SparseTable":
+    def from_bytes(self, data: bytes) -> SparseTable:
         self._adopt(PackedTable.from_dict(srsly.msgpack_loads(data)))
         return self
 

@@ -32,7 +32,7 @@ class Decision:
         runner_up: str,
         margin: float,
         shares: dict[str, float],
-    ) -> "Decision":
+    ) -> Decision:
         items = [item for item in shares.items() if abs(item[1]) > 1e-6]
         return cls(choice, probability, runner_up, margin, sorted(items, key=lambda x: -abs(x[1])))
 

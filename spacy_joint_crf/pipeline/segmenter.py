@@ -200,8 +200,7 @@ class Segmenter(ChainPipe):
         """For a Tok2Vec, make a `Doc` of each sentence's characters."""
         if self._reads_docs:
             characters, bounds = units.strings(), units.bounds.tolist()
-            sentences = map(slice, bounds, bounds[1:])
-            units.docs = [Doc(self.vocab, characters[sentence]) for sentence in sentences]
+            units.docs = [Doc(self.vocab, characters[start:end]) for start, end in pairwise(bounds)]
             units.positions = np.arange(len(units))
         return units
 

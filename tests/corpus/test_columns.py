@@ -20,7 +20,7 @@ def entities(doc):
 )
 @pytest.mark.parametrize("row", ["{0} {1}\n", "{1}\t{0}\n", "{0}0\t{1}\n"])
 def test_adjacent_entities_in_every_scheme(read, labels, row):
-    (doc,), _ = read("".join(map(row.format, "去杭州苏州玩", labels.split())))
+    (doc,), _ = read("".join(map(row.format, "去杭州苏州玩", labels.split(), strict=True)))
     assert doc.text == "去杭州苏州玩"
     assert entities(doc) == [("杭州", "LOC"), ("苏州", "LOC")]
     assert [span.text for span in doc.spans[UNSEGMENTED]] == [doc.text]
