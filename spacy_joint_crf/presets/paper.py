@@ -6,7 +6,6 @@ from .task import Settings, Task, around, bilstm, chain_crf, numbered
 DROPOUT = 0.25
 LEARN_RATE = 0.01
 L2 = 1e-8
-LOSS = {"loss": "max-margin", "margin": 0.2}
 
 SEGMENTATION = [
     *around("char", -2, 2),
@@ -57,7 +56,14 @@ _TEMPLATES = {
     ("ner", True): (CHINESE_NER, ["tag[0]"]),
     ("ner", False): (ENGLISH_NER, ["capital[0]", "connect[0]", "tag[0]"]),
 }
-_PLAIN = {"learn_rate": LEARN_RATE, "rarity": 0.0}
+# spaCy fills in what a model's config leaves out from the default model, so all is spelled out.
+_PLAIN = {"learn_rate": LEARN_RATE, "rarity": 0.0, "prune": 0.0, "dropout_scale": 1.0}
+
+
+def paper_loss(component: str) -> Settings:
+    """Max-margin, with the same cost for every wrong label."""
+    loss = {"loss": "max-margin", "margin": 0.2}
+    return loss | ({"miss_margin": 0.0} if component == "ner" else {})
 
 
 def paper_model(task: Task) -> Settings:
@@ -68,4 +74,4 @@ def paper_model(task: Task) -> Settings:
         inputs = [["word[0]"], ["tag[0]"]] if task.component == "ner" else [["word[0]"]]
         characters = bilstm([["form[0]"]], 30, 60, **_PLAIN)
         network = bilstm(inputs, 50, 100, window=2, **_PLAIN, characters=characters)
-    return chain_crf(nodes, edges, network, solo=0.0, prune=0.0, **_PLAIN)
+    return chain_crf(nodes, edges, network, solo=0.0, **_PLAIN)

@@ -61,7 +61,7 @@ def make_config(
             component, chinese, characters, "tagger" in components, **dict.fromkeys(files, True)
         )
         model = paper.paper_model(task) if preset == "paper" else default_model(task)
-        options = paper.LOSS if preset == "paper" else {}
+        options = paper.paper_loss(component) if preset == "paper" else {}
         pipe: Any = nlp.add_pipe(name, config={**options, "model": {**model, "mode": mode}})
         if "tag" in pipe.attributes.names:
             nlp.config["training"]["annotating_components"] = ["joint_crf_tagger"]

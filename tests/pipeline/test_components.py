@@ -12,7 +12,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from spacy_joint_crf.pipeline.storage import FORMAT_VERSION
-from spacy_joint_crf.presets.paper import LOSS, paper_model
+from spacy_joint_crf.presets.paper import paper_loss, paper_model
 from spacy_joint_crf.presets.task import Task
 
 CASES = [
@@ -27,8 +27,8 @@ LISTENER = {"@architectures": "spacy.Tok2VecListener.v1", "width": 32, "upstream
 
 @pytest.fixture
 def check_overfits(train, sample, analysis, tmp_path):
-    def check(nlp, score, steps=60, drop=0.0):
-        texts = [example.text for example in train(nlp, sample(nlp)[:8], steps, drop=drop)]
+    def check(nlp, score, steps=60):
+        texts = [example.text for example in train(nlp, sample(nlp)[:8], steps)]
         assert nlp.evaluate(sample(nlp)[:8])[score] == 1.0
         nlp.to_disk(tmp_path)
         from_bytes = spacy.util.load_model_from_config(nlp.config).from_bytes(nlp.to_bytes())
@@ -51,9 +51,8 @@ def test_overfits_saves_and_loads(blank, check_overfits, lang, component, score,
 def test_the_papers_model(blank, check_overfits, lang, component, score):
     nlp = blank(lang)
     model = {**paper_model(Task(component, lang == "zh")), "mode": "neural"}
-    nlp.add_pipe(f"joint_crf_{component}", config={**LOSS, "model": model})
-    # Without dropout, max-margin stops at margins so thin that rounding the weights can undo one.
-    check_overfits(nlp, score, steps=100, drop=0.25)
+    nlp.add_pipe(f"joint_crf_{component}", config={**paper_loss(component), "model": model})
+    check_overfits(nlp, score)
 
 
 @pytest.mark.parametrize(("lang", "component", "score"), [CASES[0], CASES[3]])

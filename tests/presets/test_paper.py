@@ -16,6 +16,7 @@ from spacy_joint_crf.features.templates import Featurizer
 from spacy_joint_crf.features.units import token_array, token_units
 from spacy_joint_crf.presets import paper
 from spacy_joint_crf.presets.task import Task
+from spacy_joint_crf.training.config import make_config
 
 TYPES = {"punctuation": "，。", "alphabet": "ab", "date": "年月", "number": "7三", "other": "河湖"}
 RADICALS = dict(zip("河湖江林树妈好人他", "水水水木木女女人人", strict=True))
@@ -188,3 +189,11 @@ def test_the_templates_are_the_rows_of_the_table(task, table, words):
 def test_transitions_read_only_templates_of_the_table(task):
     model = paper.paper_model(task)
     assert set(model["edge_templates"]) <= set(model["node_templates"])
+
+
+def test_the_config_takes_nothing_from_the_default_models():
+    config = make_config("zh", ["segmenter", "tagger", "ner"], preset="paper")["components"]
+    assert config["joint_crf_ner"]["miss_margin"] == 0
+    for component in config.values():
+        for layer in (component["model"], component["model"]["tok2vec"]):
+            assert (layer["prune"], layer["rarity"], layer["dropout_scale"]) == (0, 0, 1)
