@@ -1,6 +1,7 @@
 """A BiLSTM over embeddings of template features."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -67,7 +68,8 @@ def build_bilstm_v1(
             ],
             "input_width": input_width,
             "window": window,
-            "dropout_scale": dropout_scale,
+            # thinc saves plain values, and a base's would then replace this config's.
+            "own_dropout": partial(scaled, scale=dropout_scale),
             "speller": Featurizer(characters.attrs["templates"]) if characters else None,
         },
     )
@@ -104,7 +106,7 @@ def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.nda
         x = _OPS.seq2col(x, window, lengths=lengths)
     if noise is None:
         return network.compiled(x, units.bounds), no_gradient
-    dropout = scaled(noise.dropout, model.attrs["dropout_scale"])
+    dropout = model.attrs["own_dropout"](noise.dropout)
     states, backprop_network = network.begin_update((x, units.bounds, dropout))
 
     def backprop(d_states: np.ndarray) -> None:

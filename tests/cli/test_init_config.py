@@ -98,6 +98,12 @@ def test_adapting_starts_from_the_base_and_keeps_its_labels(
     overrides = {**new, "paths.mix": paths("zh")["paths.train"], **QUICK}
     untrained = init_nlp(spacy.util.load_config(config, overrides=overrides))
     assert analysis(untrained(text)) == analysis(base(text))
+    assert (
+        "suffix1[-1] prefix1[0]"
+        in untrained.get_pipe_config("joint_crf_ner")["model"]["node_templates"]
+    )
+    settled = [pipe.model.shims[0].settled for _, pipe in untrained.pipeline]
+    assert settled == [True, True, False]  # Only NER has a new label.
     train(config, tmp_path / "out", overrides=overrides)
     adapted = spacy.load(tmp_path / "out" / "model-last")
     assert [e.label_ for e in adapted(text).ents] == ["PERSON", "LOC", "DRUG"]

@@ -45,6 +45,18 @@ def test_small_gradients_earn_no_row_and_small_weights_are_pruned():
     assert (out[:, 0] != 0).tolist() == [False, True, True]
 
 
+def test_a_loaded_table_learns_slowly_unless_it_is_unsettled():
+    def moved(settled):
+        table = SparseTable(16, Learning(rate=1.0, smoothing=1.0))
+        table.start_from(KEYS[:1], np.full((1, 16), 2, np.float32))
+        table.settled = settled
+        table.begin_update((KEYS[None, :1], Noise(0.0, np.ones(1, np.uint32))))[1](np.ones((1, 16)))
+        table.finish_update(None)
+        return 2 - predict(table, KEYS[None, :1])[0, 0]
+
+    assert_allclose([moved(True), moved(False)], [12**-0.5, 2**-0.5], atol=1e-5)
+
+
 def test_dropout_hides_rare_features_most():
     np.random.seed(0)
     table = SparseTable(16, Learning(rate=1.0, smoothing=1.0, rarity=1.0))

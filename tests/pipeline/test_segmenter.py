@@ -43,7 +43,8 @@ def test_unsegmented_text_teaches_entity_edges_but_not_characters(chinese):
     for example in examples:
         example.reference.spans[UNSEGMENTED] = [example.reference[:]]
     before = segmenter.cut(text)
-    assert segmenter.update(examples[:1]) == {segmenter.name: 0.0}
+    for _ in range(10):  # The errors that dropout causes are not there to be mended.
+        assert segmenter.update(examples[:1], drop=0.8) == {segmenter.name: 0.0}
     for _ in range(20):
         chinese.update(examples)
     assert segmenter.cut(text) == before
