@@ -6,6 +6,8 @@ description: >-
 vars:
   version: 0.1.0
   text: assets/sentences.txt
+  # The config's own 3,200 steps take a third longer on People's Daily, for a tenth of a point.
+  news_steps: 2400
   # The components that `custom` and `ud` train: those for which the corpus has labels.
   pipeline: segmenter,tagger,ner
   ud_pipeline: segmenter,tagger,ner,parser
@@ -140,6 +142,7 @@ commands:
       - >-
         python -m spacy train configs/zh.cfg --output training/news
         --paths.train corpus/news/train.spacy --paths.dev corpus/news/dev.spacy
+        --training.max_steps ${vars.news_steps}
     deps: [configs/zh.cfg, corpus/news/train.spacy, corpus/news/dev.spacy]
     outputs: [training/news/model-best]
 

@@ -86,9 +86,6 @@ class Bench:
         )
         yield _rates("nlp.pipe, news", pipe, self.test_texts("news")[:600])
         yield _rates("nlp.pipe, Weibo", pipe, self.test_texts("weibo"))
-        # spaCy works out a word's attributes at its first use, which is much of our time.
-        race(tokenize, [self.sentences(20_000)] * 2)
-        yield _rates("Tokenizer, after 20,000 other sentences", tokenize, self.sentences(6000))
 
     def options(self) -> Iterator[Line]:
         """What confidence and half a million user words cost, against the plain pipeline."""
