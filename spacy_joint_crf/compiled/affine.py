@@ -1,9 +1,46 @@
-"""X @ W.T + b, compiled. A row's result does not depend on the other rows."""
+"""X @ W.T + b, compiled. A row's result does not depend on the other rows.
+
+The products are of 16-bit integers, which is twice as fast as floats and keeps twice as many
+weights in the cache. Each row of X and of W has its own scale, and the sums are exact.
+"""
 
 import numpy as np
 
 from .jit import kernel
-from .simd import LANES, aligned_copy, load, load_splat, multiply_add, padded, store
+from .simd import (
+    LANES,
+    add_pair_products,
+    aligned_copy,
+    as_floats,
+    highest,
+    integer_zeros,
+    load,
+    maximum,
+    multiply,
+    multiply_add,
+    padded,
+    splat,
+    store,
+    subtract,
+)
+
+LEVELS = 8191
+"""The integer that stands for the largest input."""
+
+_ROWS = 4
+
+
+def in_pairs(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A matrix (outputs, inputs) as int16 (outputs / 16, inputs / 2, 16, 2), and its rows' scales.
+
+    Both axes are padded with zeros. No sum of a row's products can leave 32 bits.
+    """
+    weight = np.pad(weight.astype(np.float32), [(0, padded(n) - n) for n in weight.shape])
+    sizes = np.abs(weight)
+    scales = np.maximum(sizes.max(1) / 32767, sizes.sum(1) * (LEVELS / 2e9)).clip(1e-20)
+    integers = np.rint(weight / scales[:, None]).astype(np.int16)
+    pairs = integers.reshape(-1, LANES, weight.shape[1] // 2, 2).swapaxes(1, 2)
+    return aligned_copy(pairs), scales
 
 
 class Affine:
@@ -11,37 +48,51 @@ class Affine:
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
         """`weight` is (outputs, inputs), as in PyTorch."""
-        extra = padded(len(bias)) - len(bias)
-        weight = np.pad(weight.astype(np.float32), [(0, extra), (0, 0)])
-        self._blocks = aligned_copy(weight.reshape(-1, LANES, weight.shape[1]).transpose(0, 2, 1))
-        self._bias = np.pad(bias.astype(np.float32), (0, extra))
+        self._pairs, scales = in_pairs(weight)
+        bias = np.pad(bias, (0, len(scales) - len(bias)))
+        self._columns = np.array([scales, bias], np.float32)
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        out = np.empty((len(inputs), len(self._bias)), np.float32)
-        _multiply(inputs, self._blocks, self._bias, out)
+        n, depth = inputs.shape
+        if depth % LANES:
+            return self(np.pad(inputs, [(0, 0), (0, padded(depth) - depth)]))
+        out = np.empty((n, self._columns.shape[1]), np.float32)
+        _multiply(inputs, self._pairs, self._columns, np.empty((_ROWS, depth), np.int16), out)
         return out
 
 
 @kernel
-def _multiply(x: np.ndarray, blocks: np.ndarray, bias: np.ndarray, out: np.ndarray) -> None:
-    """Six rows at a time share each load of weights. At the end, the last row stands in."""
-    last, stride, width, depth = len(x) - 1, x.shape[1], out.shape[1], blocks.shape[1]
-    for i0 in range(0, len(x), 6):
+def _round_row(x: np.ndarray, i: int, rounded: np.ndarray, row: int) -> np.float32:
+    """Write x[i] to rounded[row] in units of the scale that is returned."""
+    depth, top = x.shape[1], splat(1e-20)
+    for k in range(0, depth, LANES):
+        values = load(x, i * depth + k)
+        top = maximum(top, maximum(values, subtract(splat(0.0), values)))
+    scale = highest(top) * np.float32(1 / LEVELS)
+    for k in range(0, depth, LANES):
+        store(rounded, row * depth + k, multiply(load(x, i * depth + k), splat(1 / scale)))
+    return scale
+
+
+@kernel
+def _multiply(
+    x: np.ndarray, pairs: np.ndarray, columns: np.ndarray, rounded: np.ndarray, out: np.ndarray
+) -> None:
+    """Four rows at a time share each load of weights. At the end, the last row stands in."""
+    last, depth, width = len(x) - 1, x.shape[1], out.shape[1]
+    for i0 in range(0, len(x), _ROWS):
         i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-        i4, i5 = min(i0 + 4, last), min(i0 + 5, last)
+        a0, a1 = _round_row(x, i0, rounded, 0), _round_row(x, i1, rounded, 1)
+        a2, a3 = _round_row(x, i2, rounded, 2), _round_row(x, i3, rounded, 3)
         for y in range(0, width, LANES):
-            s0 = s1 = s2 = s3 = s4 = s5 = load(bias, y)
-            for k in range(depth):
-                w = load(blocks, y * depth + k * LANES)
-                s0 = multiply_add(load_splat(x, i0 * stride + k), w, s0)
-                s1 = multiply_add(load_splat(x, i1 * stride + k), w, s1)
-                s2 = multiply_add(load_splat(x, i2 * stride + k), w, s2)
-                s3 = multiply_add(load_splat(x, i3 * stride + k), w, s3)
-                s4 = multiply_add(load_splat(x, i4 * stride + k), w, s4)
-                s5 = multiply_add(load_splat(x, i5 * stride + k), w, s5)
-            store(out, i0 * width + y, s0)
-            store(out, i1 * width + y, s1)
-            store(out, i2 * width + y, s2)
-            store(out, i3 * width + y, s3)
-            store(out, i4 * width + y, s4)
-            store(out, i5 * width + y, s5)
+            s0 = s1 = s2 = s3 = integer_zeros()
+            for k in range(0, depth, 2):
+                at = y * depth + k * LANES
+                s0 = add_pair_products(s0, rounded, k, pairs, at)
+                s1 = add_pair_products(s1, rounded, depth + k, pairs, at)
+                s2 = add_pair_products(s2, rounded, 2 * depth + k, pairs, at)
+                s3 = add_pair_products(s3, rounded, 3 * depth + k, pairs, at)
+            scales, bias = load(columns, y), load(columns, width + y)
+            for i, total, scale in ((i0, s0, a0), (i1, s1, a1), (i2, s2, a2), (i3, s3, a3)):
+                unit = multiply(scales, splat(scale))
+                store(out, i * width + y, multiply_add(as_floats(total), unit, bias))

@@ -8,16 +8,19 @@ PyTorch is slow on one sentence at a time, rounds differently for each batch, an
 forked process. This does none of those.
 """
 
+from typing import Any
+
 import numpy as np
 
-from .affine import Affine
+from .affine import LEVELS, Affine, in_pairs
 from .jit import kernel
 from .simd import (
     LANES,
-    add,
+    add_pair_products,
     aligned_copy,
+    as_floats,
+    integer_zeros,
     load,
-    load_splat,
     multiply,
     multiply_add,
     padded,
@@ -25,8 +28,6 @@ from .simd import (
     store,
     tanh,
 )
-
-_BLOCK = 4 * LANES  # the four gates of 16 units
 
 
 class CompiledLSTM:
@@ -42,15 +43,17 @@ class CompiledLSTM:
             return gates.reshape(2, 4, size // LANES, LANES, -1).swapaxes(1, 2)
 
         self._project = Affine(in_blocks(w).reshape(8 * size, -1), in_blocks(b).ravel())
-        u = np.pad(u, [(0, 0), (0, 0), (0, size - self._hidden)])
-        self._recurrent = aligned_copy(in_blocks(u).transpose(0, 1, 4, 2, 3))
+        pairs, scales = in_pairs(in_blocks(u).reshape(8 * size, -1))
+        # The four gates of 16 units read the same inputs, so their weights alternate.
+        self._recurrent = aligned_copy(pairs.reshape(-1, 4, *pairs.shape[1:]).swapaxes(1, 2))
+        self._scales = scales / LEVELS
 
     def __call__(self, inputs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """(positions, 2 * hidden), for the sequences bounds[s]:bounds[s + 1] of `inputs`."""
-        size = self._recurrent.shape[2]
+        size = len(self._scales) // 8
         out = np.empty((len(inputs), 2 * size), np.float32)
-        cells = np.empty((2, size), np.float32)
-        _recur(self._project(inputs), self._recurrent, bounds, cells, out)
+        state = np.empty((2, size), np.float32), np.empty(size, np.int16)
+        _recur(self._project(inputs), self._recurrent, self._scales, bounds, *state, out)
         if size == self._hidden:
             return out
         return np.hstack([out[:, : self._hidden], out[:, size : size + self._hidden]])
@@ -58,7 +61,13 @@ class CompiledLSTM:
 
 @kernel
 def _recur(
-    gates: np.ndarray, u: np.ndarray, bounds: np.ndarray, cells: np.ndarray, out: np.ndarray
+    gates: np.ndarray,
+    u: np.ndarray,
+    scales: np.ndarray,
+    bounds: np.ndarray,
+    cells: np.ndarray,
+    rounded: np.ndarray,
+    out: np.ndarray,
 ) -> None:
     size, half = cells.shape[1], splat(0.5)
     for s in range(len(bounds) - 1):
@@ -67,28 +76,29 @@ def _recur(
                 t = bounds[s + 1] - 1 - step if side else bounds[s] + step
                 here = (2 * t + side) * size
                 previous = here + 2 * size if side else here - 2 * size
+                for k in range(0, size if step else 0, LANES):
+                    store(rounded, k, multiply(load(out, previous + k), splat(LEVELS)))
                 for unit in range(0, size, LANES):
-                    at = 4 * (here + unit)
-                    i, f = load(gates, at), load(gates, at + LANES)
-                    g, o = load(gates, at + 2 * LANES), load(gates, at + 3 * LANES)
-                    # Two sets of sums keep eight multiplications in flight.
-                    i2 = f2 = g2 = o2 = splat(0.0)
-                    at = 4 * size * (side * size + unit)
+                    own = side * size + unit
+                    s0 = s1 = s2 = s3 = integer_zeros()
                     for k in range(0, size if step else 0, 2):
-                        h, h2 = load_splat(out, previous + k), load_splat(out, previous + k + 1)
-                        i = multiply_add(h, load(u, at), i)
-                        f = multiply_add(h, load(u, at + LANES), f)
-                        g = multiply_add(h, load(u, at + 2 * LANES), g)
-                        o = multiply_add(h, load(u, at + 3 * LANES), o)
-                        i2 = multiply_add(h2, load(u, at + 4 * LANES), i2)
-                        f2 = multiply_add(h2, load(u, at + 5 * LANES), f2)
-                        g2 = multiply_add(h2, load(u, at + 6 * LANES), g2)
-                        o2 = multiply_add(h2, load(u, at + 7 * LANES), o2)
-                        at += 2 * _BLOCK
-                    i = multiply_add(tanh(add(i, i2)), half, half)
-                    f = multiply_add(tanh(add(f, f2)), half, half)
-                    o = multiply_add(tanh(add(o, o2)), half, half)
-                    cell = load(cells, side * size + unit) if step else splat(0.0)
-                    cell = multiply_add(f, cell, multiply(i, tanh(add(g, g2))))
-                    store(cells, side * size + unit, cell)
-                    store(out, here + unit, multiply(o, tanh(cell)))
+                        at = 4 * (own * size + k * LANES)
+                        s0 = add_pair_products(s0, rounded, k, u, at)
+                        s1 = add_pair_products(s1, rounded, k, u, at + 2 * LANES)
+                        s2 = add_pair_products(s2, rounded, k, u, at + 4 * LANES)
+                        s3 = add_pair_products(s3, rounded, k, u, at + 6 * LANES)
+                    at, column = 4 * (here + unit), 4 * own
+                    i = _gate(s0, scales, column, gates, at)
+                    f = _gate(s1, scales, column + LANES, gates, at + LANES)
+                    g = _gate(s2, scales, column + 2 * LANES, gates, at + 2 * LANES)
+                    o = _gate(s3, scales, column + 3 * LANES, gates, at + 3 * LANES)
+                    i, f = multiply_add(i, half, half), multiply_add(f, half, half)
+                    cell = load(cells, own) if step else splat(0.0)
+                    cell = multiply_add(f, cell, multiply(i, g))
+                    store(cells, own, cell)
+                    store(out, here + unit, multiply(multiply_add(o, half, half), tanh(cell)))
+
+
+@kernel
+def _gate(sums: Any, scales: np.ndarray, column: int, gates: np.ndarray, at: int) -> Any:
+    return tanh(multiply_add(as_floats(sums), load(scales, column), load(gates, at)))

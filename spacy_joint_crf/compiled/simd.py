@@ -6,7 +6,7 @@ four with SSE or NEON. A float64 array gives vectors of 16 doubles, for `multipl
 Arrays are C-contiguous, addressed by flat index, and not bounds-checked.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ LANES = 16
 _CACHE_LINE = 64
 _INT32 = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_ELEMENTS = {"float32": ir.FloatType(), "float64": ir.DoubleType(), "int32": _INT32}
 
 
 def padded(width: int) -> int:
@@ -41,9 +42,9 @@ def aligned_copy(array: np.ndarray) -> np.ndarray:
 
 
 class _VectorType(types.Type):
-    def __init__(self, bits: int) -> None:
-        super().__init__(f"float{bits}x16")
-        self.llvm = ir.VectorType(ir.DoubleType(), LANES) if bits == 64 else _VECTOR
+    def __init__(self, element: str) -> None:
+        super().__init__(f"{element}x16")
+        self.llvm = ir.VectorType(_ELEMENTS[element], LANES)
 
 
 @register_model(_VectorType)
@@ -52,16 +53,21 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, numba_type.llvm)
 
 
-_vector = _VectorType(32)
+_vector, _integers = _VectorType("float32"), _VectorType("int32")
 
 
 def _vector_of(array: Any) -> _VectorType:
-    return _VectorType(64) if array.dtype == types.float64 else _vector
+    return _VectorType("float64") if array.dtype == types.float64 else _vector
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, args[0])
-    return builder.gep(array.data, [args[1]])
+def _address(context: Any, builder: Any, signature: Any, args: Any, k: int = 0) -> Any:
+    """The address in the array that is argument k, at the index that follows it."""
+    array = context.make_array(signature.args[k])(context, builder, args[k])
+    return builder.gep(array.data, [args[k + 1]])
+
+
+def _load(builder: Any, address: Any, kind: Any) -> Any:
+    return builder.load(builder.bitcast(address, kind.as_pointer()), align=1, typ=kind)
 
 
 def _broadcast(builder: Any, scalar: Any) -> Any:
@@ -77,8 +83,7 @@ def load(typer: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        address = builder.bitcast(_address(context, builder, signature, args), stored.as_pointer())
-        value = builder.load(address, align=1, typ=stored)
+        value = _load(builder, _address(context, builder, signature, args), stored)
         return value if isinstance(array.dtype, types.Float) else builder.sitofp(value, _VECTOR)
 
     return _vector_of(array)(array, types.intp), generate
@@ -86,13 +91,14 @@ def load(typer: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(typer: Any, array: Any, index: Any, value: Any) -> Any:
-    """`array.flat[index : index + 16] = value`, for a float array."""
+    """`array.flat[index : index + 16] = value`, rounded if the array is of signed integers."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(
-            _address(context, builder, signature, args), args[2].type.as_pointer()
-        )
-        builder.store(args[2], address, align=1)
+        address, value = _address(context, builder, signature, args), args[2]
+        if isinstance(array.dtype, types.Integer):
+            stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
+            value = builder.fptosi(_call(builder, "rint", value), stored)
+        builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
 
     return types.void(array, types.intp, _vector_of(array)), generate
 
@@ -170,6 +176,57 @@ def tanh(typer: Any, x: Any) -> Any:
         return builder.fdiv(numerator, polynomial(28.0, 3150.0, 62370.0, 135135.0))
 
     return _vector(_vector), generate
+
+
+@intrinsic
+def highest(typer: Any, x: Any) -> Any:
+    """The greatest of the lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        x = args[0]
+        for distance in (8, 4, 2, 1):
+            x = _maximum(builder, x, _lanes(builder, x, [k ^ distance for k in range(LANES)]))
+        return builder.extract_element(x, _INT32(0))
+
+    return types.float32(_vector), generate
+
+
+@intrinsic
+def integer_zeros(typer: Any) -> Any:
+    """16 sums of 32 bits, for `add_pair_products`."""
+    return _integers(), lambda *_: _integers.llvm(None)
+
+
+@intrinsic
+def as_floats(typer: Any, sums: Any) -> Any:
+    return _vector(_integers), lambda _, builder, __, args: builder.sitofp(args[0], _VECTOR)
+
+
+@intrinsic
+def add_pair_products(typer: Any, sums: Any, x: Any, i: Any, w: Any, j: Any) -> Any:
+    """sums[lane] + x[i] * w[j + 2 * lane] + x[i + 1] * w[j + 2 * lane + 1], for int16 arrays.
+
+    LLVM knows this pattern as x86's one instruction `pmaddwd`.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shorts = ir.VectorType(ir.IntType(16), 2 * LANES)
+        pair = _load(builder, _address(context, builder, signature, args, 1), _INT32)
+        factors = (
+            builder.bitcast(_broadcast(builder, pair), shorts),
+            _load(builder, _address(context, builder, signature, args, 3), shorts),
+        )
+        products = builder.mul(
+            *(builder.sext(f, ir.VectorType(_INT32, 2 * LANES)) for f in factors)
+        )
+        even, odd = (_lanes(builder, products, range(k, 2 * LANES, 2)) for k in (0, 1))
+        return builder.add(args[0], builder.add(even, odd))
+
+    return _integers(_integers, x, types.intp, w, types.intp), generate
+
+
+def _lanes(builder: Any, vector: Any, which: Sequence[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, LANES)(list(which)))
 
 
 def _binary(build: Callable[..., Any]) -> Any:
