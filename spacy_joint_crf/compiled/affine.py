@@ -6,7 +6,7 @@ weights in the cache. Each row of X and of W has its own scale, and the sums are
 
 import numpy as np
 
-from .jit import kernel
+from .jit import allocating_kernel, kernel
 from .simd import (
     LANES,
     add_pair_products,
@@ -48,16 +48,15 @@ class Affine:
 
     def __init__(self, weight: np.ndarray, bias: np.ndarray) -> None:
         """`weight` is (outputs, inputs), as in PyTorch."""
-        self._pairs, scales = in_pairs(weight)
+        pairs, scales = in_pairs(weight)
         bias = np.pad(bias, (0, len(scales) - len(bias)))
-        self._columns = np.array([scales, bias], np.float32)
+        self.arrays = pairs, np.array([scales, bias], np.float32)
 
     def __call__(self, inputs: np.ndarray) -> np.ndarray:
-        n, depth = inputs.shape
-        if depth % LANES:
-            return self(np.pad(inputs, [(0, 0), (0, padded(depth) - depth)]))
-        out = np.empty((n, self._columns.shape[1]), np.float32)
-        _multiply(inputs, self._pairs, self._columns, np.empty((_ROWS, depth), np.int16), out)
+        if extra := -inputs.shape[1] % LANES:
+            inputs = np.pad(inputs, [(0, 0), (0, extra)])
+        out = np.empty((len(inputs), self.arrays[1].shape[1]), np.float32)
+        affine(self.arrays, inputs, out)
         return out
 
 
@@ -74,16 +73,15 @@ def _round_row(x: np.ndarray, i: int, rounded: np.ndarray, row: int) -> np.float
     return scale
 
 
-@kernel
-def _multiply(
-    x: np.ndarray, pairs: np.ndarray, columns: np.ndarray, rounded: np.ndarray, out: np.ndarray
-) -> None:
+@allocating_kernel
+def affine(arrays: tuple[np.ndarray, np.ndarray], x: np.ndarray, out: np.ndarray) -> None:
     """Four rows at a time share each load of weights. At the end, the last row stands in."""
-    last, depth, width = len(x) - 1, x.shape[1], out.shape[1]
+    pairs, columns = arrays
+    last, depth, width = len(x) - 1, x.shape[1], columns.shape[1]
+    rounded, units = np.empty((_ROWS, depth), np.int16), np.empty(_ROWS, np.float32)
     for i0 in range(0, len(x), _ROWS):
-        i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-        a0, a1 = _round_row(x, i0, rounded, 0), _round_row(x, i1, rounded, 1)
-        a2, a3 = _round_row(x, i2, rounded, 2), _round_row(x, i3, rounded, 3)
+        for row in range(_ROWS):
+            units[row] = _round_row(x, min(i0 + row, last), rounded, row)
         for y in range(0, width, LANES):
             s0 = s1 = s2 = s3 = integer_zeros()
             for k in range(0, depth, 2):
@@ -93,6 +91,6 @@ def _multiply(
                 s2 = add_pair_products(s2, rounded, 2 * depth + k, pairs, at)
                 s3 = add_pair_products(s3, rounded, 3 * depth + k, pairs, at)
             scales, bias = load(columns, y), load(columns, width + y)
-            for i, total, scale in ((i0, s0, a0), (i1, s1, a1), (i2, s2, a2), (i3, s3, a3)):
-                unit = multiply(scales, splat(scale))
+            for row, total in enumerate((s0, s1, s2, s3)):
+                i, unit = min(i0 + row, last), multiply(scales, splat(units[row]))
                 store(out, i * width + y, multiply_add(as_floats(total), unit, bias))

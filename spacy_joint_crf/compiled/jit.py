@@ -8,8 +8,8 @@ import numba
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    # Kernels are handed all their arrays, so numba's runtime need not count references to them.
-    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    # Most kernels are handed all their arrays, so numba's runtime need not count references.
+    options = {"_nrt": False, "no_cfunc_wrapper": True} | options
     jit = partial(numba.njit, nogil=True, error_model="numpy", **options)
     try:
         return jit(cache=True)(function)
@@ -20,6 +20,11 @@ def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, with arithmetic in the order written."""
     return _compile(function)
+
+
+def allocating_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A `kernel` that may make arrays."""
+    return _compile(function, _nrt=True)
 
 
 def summing_kernel(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .affine import LEVELS, Affine, in_pairs
-from .jit import kernel
+from .jit import allocating_kernel, kernel
 from .simd import (
     LANES,
     add_pair_products,
@@ -42,34 +42,30 @@ class CompiledLSTM:
             gates = np.pad(gates, [(0, 0), (0, 0), (0, size - self._hidden), (0, 0)])
             return gates.reshape(2, 4, size // LANES, LANES, -1).swapaxes(1, 2)
 
-        self._project = Affine(in_blocks(w).reshape(8 * size, -1), in_blocks(b).ravel())
+        self.project = Affine(in_blocks(w).reshape(8 * size, -1), in_blocks(b).ravel())
         pairs, scales = in_pairs(in_blocks(u).reshape(8 * size, -1))
         # The four gates of 16 units read the same inputs, so their weights alternate.
-        self._recurrent = aligned_copy(pairs.reshape(-1, 4, *pairs.shape[1:]).swapaxes(1, 2))
-        self._scales = scales / LEVELS
+        pairs = aligned_copy(pairs.reshape(-1, 4, *pairs.shape[1:]).swapaxes(1, 2))
+        self.arrays = pairs, scales / LEVELS
 
     def __call__(self, inputs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """(positions, 2 * hidden), for the sequences bounds[s]:bounds[s + 1] of `inputs`."""
-        size = len(self._scales) // 8
+        size = padded(self._hidden)
         out = np.empty((len(inputs), 2 * size), np.float32)
-        state = np.empty((2, size), np.float32), np.empty(size, np.int16)
-        _recur(self._project(inputs), self._recurrent, self._scales, bounds, *state, out)
+        recur(self.arrays, self.project(inputs), bounds, out)
         if size == self._hidden:
             return out
         return np.hstack([out[:, : self._hidden], out[:, size : size + self._hidden]])
 
 
-@kernel
-def _recur(
-    gates: np.ndarray,
-    u: np.ndarray,
-    scales: np.ndarray,
-    bounds: np.ndarray,
-    cells: np.ndarray,
-    rounded: np.ndarray,
-    out: np.ndarray,
+@allocating_kernel
+def recur(
+    arrays: tuple[np.ndarray, np.ndarray], gates: np.ndarray, bounds: np.ndarray, out: np.ndarray
 ) -> None:
-    size, half = cells.shape[1], splat(0.5)
+    """Write the states (positions, 2 * size), given W x + b as `gates` (positions, 8 * size)."""
+    u, scales = arrays
+    size, half = len(scales) // 8, splat(0.5)
+    cells, rounded = np.empty((2, size), np.float32), np.empty((1, size), np.int16)
     for s in range(len(bounds) - 1):
         for step in range(bounds[s + 1] - bounds[s]):
             for side in range(2):  # While one direction waits for a result, the other works.

@@ -85,7 +85,8 @@ def best_path(lattice: Lattice) -> np.ndarray:
 
 def viterbi(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """The best path, and the best score of a prefix that ends with each label at each position."""
-    path, best = np.empty(len(lattice.edges), np.intp), np.empty_like(lattice.emissions)
+    shape = lattice.emissions.shape
+    path, best = np.empty(shape[0], np.intp), np.empty(shape, np.float32)
     _viterbi(*lattice, best, path)
     return path, best
 

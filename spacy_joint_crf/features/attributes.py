@@ -97,7 +97,7 @@ class Attributes:
 
     def columns(self, units: Units, lexicon_dropout: float = 0.0) -> np.ndarray:
         """uint64 (attributes, units). `rows` tells where each attribute is."""
-        out = np.zeros((self._height, len(units)), np.uint64)
+        out = np.zeros((self._height, len(units.starts)), np.uint64)
         fill_spellings(self._spellings, units, out)
         for name, rows in self._matched.items():
             if self.lexicons[name]:

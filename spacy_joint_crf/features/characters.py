@@ -1,5 +1,6 @@
 """What is known about each code point, as rows of one table that kernels index."""
 
+from codecs import utf_32_le_encode
 from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
@@ -47,9 +48,9 @@ _CLASSES = {
 
 
 def encode(text: str) -> np.ndarray:
-    """The code points of a text, as a read-only array."""
+    """The code points of a text. The array is writable, which numba recognises sooner."""
     try:
-        return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+        return np.frombuffer(bytearray(utf_32_le_encode(text)[0]), np.uint32)
     except UnicodeEncodeError as error:
         raise ValueError(
             f"The text has a lone surrogate, U+{ord(text[error.start]):04X}, at offset "

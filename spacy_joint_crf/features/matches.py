@@ -56,7 +56,7 @@ def fill_matches(lexicon: Lexicon, units: Units, dropout: float, out: np.ndarray
     """Write COLUMNS into the zeros of `out`, hiding a random share of the entries."""
     salt = np.random.randint(2**62) if dropout else 0
     text = units.codes, character_table(), units.starts, units.ends, units.bounds
-    _match(lexicon.slots, *text, dropout, salt, np.zeros((4, len(units) + 1), np.intp), out)
+    _match(lexicon.slots, *text, dropout, salt, np.zeros((4, len(units.starts) + 1), np.intp), out)
 
 
 @kernel

@@ -54,22 +54,23 @@ class Featurizer:
             for t, (name, terms) in enumerate(zip(self.templates, parsed, strict=True))
             for k, term in enumerate(terms)
         ]
-        self._terms = np.array([row[:3] for row in rows], np.intp).reshape(-1, 3)
-        self._multipliers = np.array([row[3] for row in rows], np.uint64)
-        self._seeds = np.array([hash_string(name) for name in self.templates], np.uint64)
+        self.arrays = (
+            np.array([hash_string(name) for name in self.templates], np.uint64),
+            np.array([row[:3] for row in rows], np.intp).reshape(-1, 3),
+            np.array([row[3] for row in rows], np.uint64),
+        )
 
     def __call__(self, units: Units, lexicon_dropout: float = 0.0) -> np.ndarray:
         """uint64 (templates, units)."""
-        columns = self.attributes.columns(units, lexicon_dropout)
-        keys = np.empty((len(self._seeds), len(units)), np.uint64)
-        _combine(self._seeds, self._terms, self._multipliers, columns, units.bounds, keys)
+        keys = np.empty((len(self.templates), len(units)), np.uint64)
+        combine(self.arrays, self.attributes.columns(units, lexicon_dropout), units.bounds, keys)
         return keys
 
     def key_of(self, values: Units) -> np.ndarray:
         """The keys of the only template, whose terms take each run of `values` in turn."""
-        columns, size = self.attributes.columns(values), len(self._terms)
-        terms = [columns[row, k::size] for k, row in enumerate(self._terms[:, 1])]
-        return self._seeds[0] + self._multipliers @ np.array(terms)
+        columns, (seeds, terms, multipliers) = self.attributes.columns(values), self.arrays
+        runs = [columns[row, k :: len(terms)] for k, row in enumerate(terms[:, 1])]
+        return seeds[0] + multipliers @ np.array(runs)
 
     def to_dict(self) -> dict[str, Any]:
         return {"templates": self.templates, **self.attributes.to_dict()}
@@ -84,14 +85,11 @@ class Featurizer:
 
 
 @kernel
-def _combine(
-    seeds: np.ndarray,
-    terms: np.ndarray,
-    multipliers: np.ndarray,
-    columns: np.ndarray,
-    bounds: np.ndarray,
-    keys: np.ndarray,
+def combine(
+    arrays: tuple[np.ndarray, ...], columns: np.ndarray, bounds: np.ndarray, keys: np.ndarray
 ) -> None:
+    """Write the keys (templates, units) of a featurizer's `arrays`."""
+    seeds, terms, multipliers = arrays
     for t in range(len(seeds)):
         row, seed = keys[t], seeds[t]
         for i in range(len(row)):

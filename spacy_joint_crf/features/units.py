@@ -16,7 +16,6 @@ MAX_SEQUENCE = 1024
 """A longer sentence is labelled in pieces, so that memory and rounding errors stay bounded."""
 
 _LONGEST_WORD = 2**15  # about where even a URL or a Latin word is cut
-_PART = 2048  # units that are scored at a time, so that their arrays stay in the cache
 
 
 @dataclass(slots=True)
@@ -46,7 +45,7 @@ class Units:
         """The text rules' verdict before each unit: FREE, JOIN or BREAK."""
         return np.zeros(len(self.starts), np.int8) if self.gaps is None else self.gaps[self.starts]
 
-    def parts(self, size: int = _PART) -> Iterator[tuple[slice, Units]]:
+    def parts(self, size: int) -> Iterator[tuple[slice, Units]]:
         """Runs of whole sequences with about `size` units, and where each lies in the batch."""
         if len(self.starts) <= size:
             yield slice(0, len(self.starts)), self
@@ -158,7 +157,7 @@ def _list_tokens(tokens: np.ndarray, doc_lengths: np.ndarray, out: np.ndarray) -
 
 def cap_sequences(units: Units, limit: int = MAX_SEQUENCE) -> Units:
     """Cut each overlong sequence, after punctuation if there is some near the limit."""
-    if len(units) <= limit:
+    if len(units.starts) <= limit:
         return units
     cuts = []
     for s in np.flatnonzero(np.diff(units.bounds) > limit):

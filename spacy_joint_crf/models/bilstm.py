@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from thinc.api import Model, NumpyOps
 
-from ..compiled.simd import padded
+from ..compiled.simd import LANES, padded
 from ..features.templates import Featurizer
 from ..features.units import Units
 from .encoder import Inputs, Templates, make_noise, no_gradient, scaled
@@ -54,6 +54,7 @@ def build_bilstm_v1(
     learning = Learning(learn_rate, smoothing=1e-3, rarity=rarity, prune=prune)
     tables = [SparseTable(padded(input_width), learning) for _ in inputs]
     ends = np.cumsum([len(group) for group in inputs]).tolist()
+    needs_padding = input_width % LANES or width // 2 % LANES
     return Model(
         "bilstm",
         bilstm_forward,
@@ -68,6 +69,7 @@ def build_bilstm_v1(
             ],
             "input_width": input_width,
             "window": window,
+            "is_plain": depth == 1 and not (window or characters or needs_padding),
             # thinc saves plain values, and a base's would then replace this config's.
             "own_dropout": partial(scaled, scale=dropout_scale),
             "speller": Featurizer(characters.attrs["templates"]) if characters else None,
@@ -105,7 +107,9 @@ def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.nda
         lengths = np.diff(units.bounds).astype(np.int32)
         x = _OPS.seq2col(x, window, lengths=lengths)
     if noise is None:
-        return network.compiled(x, units.bounds), no_gradient
+        for layer in network.compiled:
+            x = layer(x, units.bounds)
+        return x, no_gradient
     dropout = model.attrs["own_dropout"](noise.dropout)
     states, backprop_network = network.begin_update((x, units.bounds, dropout))
 

@@ -14,18 +14,17 @@ from typing import Any, Literal, get_args
 import numpy as np
 from thinc.api import Model
 
-from ..compiled.jit import kernel
 from ..compiled.simd import LANES, padded
 from ..crf.chain import Lattice
 from ..crf.loss import Reduction
-from ..features.hashing import SEED, locate, mix
 from ..features.templates import BIAS, Featurizer
 from ..features.units import Units
 from .encoder import Inputs, as_encoder, make_noise, scaled
+from .fused import fuse
 from .meta import MetaScorer
 from .network import Network
 from .output import Output
-from .packed import ROW_MASK
+from .packed import distinct_columns
 from .sparse import Learning, SparseTable
 
 Mode = Literal["joint", "discrete", "neural"]
@@ -94,6 +93,7 @@ def build_chain_crf_v1(
             "layout": Layout(
                 slice(a), slice(a, b), slice(b, None), solo if mode == "joint" else 0, dropout_scale
             ),
+            "fused": fuse(a, b, *encoders),
             "dropout_rate": 0.0,
             "resize_output": resize_output,
         },
@@ -149,6 +149,8 @@ def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[
     if is_train:
         return _begin_update(model, units)
     layout, (nodes, edges, *outputs, meta) = model.attrs["layout"], model.shims
+    if (fused := model.attrs["fused"]) and not meta:
+        return [fused(model, units)], None
     keys, width = model.attrs["featurizer"](units), nodes.width
     if outputs:
         vectors = model.layers[0].predict(Inputs(units, keys[layout.encoder], None))
@@ -158,7 +160,7 @@ def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[
     nodes.packed.add_to(emissions, keys[layout.nodes])
     if meta:
         meta.add_to(emissions, keys[layout.nodes], meta.contexts(units))
-    distinct, which = _distinct_columns(keys[layout.edges])
+    distinct, which = distinct_columns(keys[layout.edges])
     transitions = edges.packed.sums(distinct).reshape(-1, width, width)
     return [Lattice(emissions, transitions, which, units.bounds, model.get_dim("nO"))], None
 
@@ -170,7 +172,7 @@ def _begin_update(model: Model, units: Units) -> tuple[list[Lattice], Callable]:
     discrete, backprop_nodes = nodes.begin_update((keys[layout.nodes], noise))
     if meta:
         backprop_meta = meta.add_to(discrete, keys[layout.nodes], meta.contexts(units), noise)
-    distinct, which = _distinct_columns(keys[layout.edges])
+    distinct, which = distinct_columns(keys[layout.edges])
     transitions, backprop_edges = edges.begin_update((distinct, noise._replace(dropout=0.0)))
     transitions = transitions.reshape(-1, nodes.width, nodes.width)
     views = [discrete]
@@ -216,32 +218,6 @@ def score_parts(model: Model, units: Units) -> tuple[dict[str, Any], ...]:
         by_node[template] = by_node.get(template, 0) + nodes.packed.sums(own[None])
     by_edge = {}
     for template, own in zip(featurizer.templates[layout.edges], keys[layout.edges], strict=True):
-        distinct, which = _distinct_columns(own[None])
+        distinct, which = distinct_columns(own[None])
         by_edge[template] = edges.packed.sums(distinct).reshape(-1, width, width), which
     return others, by_node, by_edge
-
-
-def _distinct_columns(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct columns of `keys`, and which of them each column is."""
-    n = keys.shape[1]
-    which, firsts = np.empty(n, np.intp), np.empty(n, np.intp)
-    count = _number_columns(keys, np.zeros(2 * n + 1, np.uint64), which, firsts)
-    return keys.take(firsts[:count], 1), which
-
-
-@kernel
-def _number_columns(
-    keys: np.ndarray, slots: np.ndarray, which: np.ndarray, firsts: np.ndarray
-) -> int:
-    count = 0
-    for i in range(keys.shape[1]):
-        key = SEED
-        for t in range(keys.shape[0]):
-            key = mix(key, keys[t, i])
-        slot = locate(slots, key, ROW_MASK)
-        if slots[slot] == 0:
-            slots[slot] = key & ~ROW_MASK | np.uint64(count)
-            firsts[count] = i
-            count += 1
-        which[i] = slots[slot] & ROW_MASK
-    return count

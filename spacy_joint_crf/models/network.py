@@ -4,6 +4,7 @@ import ctypes
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,9 +20,9 @@ _STEPS_TO_A_TRIM = 100
 
 
 class Network(PyTorchShim):
-    """The module's `compile_weights(weights)` makes the function that predicts.
+    """The module's `compile_weights(weights)` makes what predicts.
 
-    That function gets the weights as they are saved: averaged, and rounded to 16 bits.
+    That gets the weights as they are saved: averaged, and rounded to 16 bits.
     """
 
     def __init__(self, module: torch.nn.Module) -> None:
@@ -34,7 +35,7 @@ class Network(PyTorchShim):
         self.id = PyTorchShim(None).id
         self._steps = 0
         self._averages = {name: p.detach().clone() for name, p in self.module.named_parameters()}
-        self._compiled: Any = None
+        self.__dict__.pop("compiled", None)
 
     def reset(self) -> None:
         self.module.reset_parameters()
@@ -53,11 +54,9 @@ class Network(PyTorchShim):
             setattr(self.module.get_submodule(layer), leaf, torch.nn.Parameter(parameter))
         self._restart()
 
-    @property
+    @cached_property
     def compiled(self) -> Any:
-        if self._compiled is None:
-            self._compiled = self.module.compile_weights(self.weights)
-        return self._compiled
+        return self.module.compile_weights(self.weights)
 
     def begin_update(self, inputs: tuple[Any, ...]) -> tuple[np.ndarray, Callable]:
         """The module's output, and a callback from its gradient to that of the first input."""
@@ -85,7 +84,7 @@ class Network(PyTorchShim):
                 values.copy_(xp2torch(moved))
                 self._averages[name] = self._averages[name].to(values.device).lerp_(values, share)
             self.module.zero_grad()
-        self._compiled = None
+        self.__dict__.pop("compiled", None)
         if self._steps % _STEPS_TO_A_TRIM == 0:
             _trim_heap()
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..compiled.jit import kernel
+from ..compiled.jit import allocating_kernel, kernel
 from ..compiled.simd import (
     LANES,
     add,
@@ -16,12 +16,15 @@ from ..compiled.simd import (
     splat,
     store,
 )
-from ..features.hashing import build_slots, home, locate
+from ..features.hashing import SEED, build_slots, home, locate, mix
 
 ROW_BITS = 24
 ROW_MASK = np.uint64(2**ROW_BITS - 1)
-_AHEAD = 24  # keys whose slots are on their way from memory
+_AHEAD = 48  # keys whose slots are on their way from memory
 _BLOCK = 2**19  # bytes
+
+type Arrays = tuple[np.ndarray, np.ndarray, float]
+"""A table as kernels take it: its slots, values and scale."""
 
 
 class PackedTable:
@@ -33,6 +36,7 @@ class PackedTable:
         self.slots = index_keys(keys, len(keys))
         self.values = aligned_zeros((len(keys) + 1, values.shape[1]), np.int8)
         self.values[1:] = values
+        self.arrays = self.slots, self.values, scale
 
     @classmethod
     def from_weights(cls, keys: np.ndarray, weights: np.ndarray, prune: float) -> PackedTable:
@@ -45,9 +49,7 @@ class PackedTable:
 
     def add_to(self, out: np.ndarray, keys: np.ndarray) -> None:
         """out[i] += the sum over t of the row of keys[t, i]"""
-        _add_features(
-            self.slots, self.values, self.scale, keys, np.empty(keys.shape, np.int32), out
-        )
+        add_features(self.arrays, keys, out, 0)
 
     def sums(self, keys: np.ndarray) -> np.ndarray:
         out = np.zeros((keys.shape[1], self.values.shape[1]), np.float32)
@@ -116,25 +118,49 @@ def find_rows(slots: np.ndarray, values: np.ndarray, keys: np.ndarray, rows: np.
 
 
 @kernel
-def add_rows(values: np.ndarray, scale: float, rows: np.ndarray, out: np.ndarray) -> None:
-    """out[i] += scale * sum over t of values[rows[t, i]]"""
+def add_rows(
+    values: np.ndarray, scale: float, rows: np.ndarray, out: np.ndarray, column: int
+) -> None:
+    """out[i, column:] += scale * sum over t of values[rows[t, i]]"""
     width = values.shape[1]
     for i in range(rows.shape[1]):
         for y in range(0, width, LANES):
             total = splat(0.0)
             for t in range(rows.shape[0]):
                 total = add(total, load(values, rows[t, i] * width + y))
-            store(out, i * width + y, multiply_add(total, splat(scale), load(out, i * width + y)))
+            at = i * out.shape[1] + column + y
+            store(out, at, multiply_add(total, splat(scale), load(out, at)))
 
 
-@kernel
-def _add_features(
-    slots: np.ndarray,
-    values: np.ndarray,
-    scale: float,
-    keys: np.ndarray,
-    rows: np.ndarray,
-    out: np.ndarray,
-) -> None:
+@allocating_kernel
+def add_features(arrays: Arrays, keys: np.ndarray, out: np.ndarray, column: int) -> None:
+    slots, values, scale = arrays
+    rows = np.empty(keys.shape, np.int32)
     find_rows(slots, values, keys, rows)
-    add_rows(values, scale, rows, out)
+    add_rows(values, scale, rows, out, column)
+
+
+def distinct_columns(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct columns of `keys`, and which of them each column is."""
+    which = np.empty(keys.shape[1], np.intp)
+    return number_columns(keys, which), which
+
+
+@allocating_kernel
+def number_columns(keys: np.ndarray, which: np.ndarray) -> np.ndarray:
+    depth, n = keys.shape
+    slots, count = np.zeros(2 * n + 1, np.uint64), 0
+    for i in range(n):
+        key = SEED
+        for t in range(depth):
+            key = mix(key, keys[t, i])
+        slot = locate(slots, key, ROW_MASK)
+        if slots[slot] == 0:
+            slots[slot] = key & ~ROW_MASK | np.uint64(count)
+            count += 1
+        which[i] = slots[slot] & ROW_MASK
+    distinct = np.empty((depth, count), np.uint64)
+    for t in range(depth):
+        for i in range(n):
+            distinct[t, which[i]] = keys[t, i]
+    return distinct

@@ -5,9 +5,6 @@ its fast kernels. So several sentences share a lane of the batch. Between them, 
 shuts the input and forget gates, which returns the state to exactly zero.
 """
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 import torch
 from torch import nn
@@ -45,12 +42,12 @@ class Recurrent(nn.Module):
             x = states.flatten(0, 1).index_select(0, places).float()
         return drop(x, dropout)
 
-    def compile_weights(self, weights: Weights) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+    def compile_weights(self, weights: Weights) -> list[CompiledLSTM]:
         def stacked(layer: int, name: str) -> np.ndarray:
             arrays = [weights[f"layers.{layer}.{name}_{side}"] for side in _SIDES]
             return np.stack(arrays, dtype=np.float32)
 
-        layers = [
+        return [
             CompiledLSTM(
                 stacked(k, "weight_ih")[:, :, :-1],
                 stacked(k, "weight_hh"),
@@ -58,7 +55,6 @@ class Recurrent(nn.Module):
             )
             for k in range(len(self.layers))
         ]
-        return partial(_predict, layers)
 
 
 def drop(x: torch.Tensor, rate: float) -> torch.Tensor:
@@ -67,12 +63,6 @@ def drop(x: torch.Tensor, rate: float) -> torch.Tensor:
         return x
     noise = np.random.randint(0, 256, tuple(x.shape), dtype=np.uint8)
     return x * torch.from_numpy((noise >= 256 * rate) * np.float32(1 / (1 - rate))).to(x.device)
-
-
-def _predict(layers: list[CompiledLSTM], x: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    for layer in layers:
-        x = layer(x, bounds)
-    return x
 
 
 def _lay_out(bounds: np.ndarray) -> tuple[np.ndarray, int, int]:

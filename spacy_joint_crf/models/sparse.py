@@ -7,6 +7,7 @@ most of the features of text that the model already gets right.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,15 +70,13 @@ class SparseTable(Shim):
 
     def _adopt(self, packed: PackedTable) -> None:
         self.width = packed.values.shape[1]
-        self._packed: PackedTable | None = packed
+        self.packed = packed
         self._learner: _Learner | None = None
 
-    @property
+    @cached_property
     def packed(self) -> PackedTable:
-        if self._packed is None:
-            assert self._learner is not None
-            self._packed = PackedTable.from_weights(*self._learner.averages(), self.learning.prune)
-        return self._packed
+        assert self._learner is not None
+        return PackedTable.from_weights(*self._learner.averages(), self.learning.prune)
 
     def reshape(self, change: Callable[[np.ndarray], np.ndarray]) -> None:
         """Replace the rows by `change(rows)`, which may have another width."""
@@ -103,7 +102,7 @@ class SparseTable(Shim):
     def finish_update(self, optimizer: Optimizer) -> None:
         if self._learner is not None and self._learner.pending:
             self._learner.step()
-            self._packed = None
+            self.__dict__.pop("packed", None)
 
     def to_device(self, device_type: str, device_id: int) -> None:
         """The table stays on the CPU."""
@@ -116,7 +115,7 @@ class SparseTable(Shim):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_packed": self.packed, "_learner": None}
+        return {**self.__dict__, "packed": self.packed, "_learner": None}
 
 
 def unsettle(model: Model) -> None:
@@ -154,7 +153,7 @@ class _Learner:
         _hide(keys, rows, self.origins, *noise, rarity, np.random.randint(2**62))
         scale = 1 / (1 - noise.dropout)
         out = np.zeros((keys.shape[1], self.weights.shape[1]), np.float32)
-        add_rows(self.weights, scale, rows, out)
+        add_rows(self.weights, scale, rows, out, 0)
 
         def backprop(d_out: np.ndarray) -> None:
             d_rows = np.zeros_like(out)

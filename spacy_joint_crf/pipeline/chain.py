@@ -22,6 +22,7 @@ from .calibration import Judged
 from .scorers import Items, is_among
 
 _MOST_ANALYSES = 1000
+_PART = 2048  # units that are scored at a time, so that their arrays stay in the cache
 
 
 class Analysis(NamedTuple):
@@ -164,10 +165,10 @@ class ChainPipe(JointPipe):
 
     def _scores(self, units: Units) -> Iterable[tuple[slice, Lattice]]:
         """The model's lattices, without constraints, a few sentences at a time."""
-        if not len(units):
-            return []
-        parts = [(slice(0, len(units)), units)] if self._reads_docs else units.parts()
-        return ((run, self.model.predict(part)[0]) for run, part in parts)
+        size = len(units.starts)
+        if size <= _PART or self._reads_docs:
+            return [(slice(0, size), self.model.predict(units)[0])] if size else []
+        return ((run, self.model.predict(part)[0]) for run, part in units.parts(_PART))
 
     def _costs(self) -> float | np.ndarray:
         """The cost of giving each label wrongly."""

@@ -47,10 +47,12 @@ class ChunkScheme:
 
     def constrain(self, lattice: Lattice, links: np.ndarray) -> Lattice:
         """The lattice of the legal paths."""
-        emissions = np.empty_like(lattice.emissions)
-        _add_penalties(lattice.emissions, self._penalties, links, lattice.bounds, emissions)
-        transitions = lattice.transitions + self._illegal
-        return Lattice(emissions, transitions, lattice.edges, lattice.bounds, self.n_labels)
+        scores, matrices, edges, bounds, _ = lattice
+        emissions = np.empty(scores.shape, np.float32)
+        transitions = np.empty(matrices.shape, np.float32)
+        _add_penalties(scores, self._penalties, links, bounds, emissions)
+        _add_to_each(matrices, self._illegal, transitions)
+        return Lattice(emissions, transitions, edges, bounds, self.n_labels)
 
     def allowed(self, links: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Which labels agree with the links, bool (units, width)."""
@@ -80,6 +82,14 @@ class ChunkScheme:
 
 def _penalty(allowed: np.ndarray) -> np.ndarray:
     return np.where(allowed, np.float32(0), np.float32(-np.inf))
+
+
+@kernel
+def _add_to_each(matrices: np.ndarray, term: np.ndarray, out: np.ndarray) -> None:
+    """out = matrices + term, which numpy takes several times as long to start on."""
+    for start in range(0, matrices.size, term.size):
+        for k in range(0, term.size, LANES):
+            store(out, start + k, add(load(matrices, start + k), load(term, k)))
 
 
 @kernel

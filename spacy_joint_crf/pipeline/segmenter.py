@@ -121,7 +121,9 @@ class Segmenter(ChainPipe):
         doc = tokens.make_doc(vocab, units.text, table)
         if probabilities is not None:
             # Whitespace, whose first unit is -1, is certain.
-            values = np.append(probabilities, 1.0)[table[tokens.FIRST_UNIT]].tolist()
+            values = np.append(probabilities, 1.0)[
+                table[tokens.FIRST_UNIT].astype(np.intp)
+            ].tolist()
             offsets = table[tokens.START].tolist()
             confidence.set_token_probabilities(doc, confidence.WORD, offsets, values)
         if len(self.user_words.tags) > 1:

@@ -44,7 +44,8 @@ class Tokenizer(DummyTokenizer):
     @property
     def segmenter(self) -> Segmenter | None:
         """The pipeline's segmenter, even while it is disabled."""
-        for _, component in self._nlp.components:
+        # The public `components` builds a list and an error message at each call.
+        for _, component in self._nlp._components:
             if isinstance(component, Segmenter):
                 return component
         return None

@@ -9,7 +9,7 @@ from ..compiled.jit import kernel
 from ..features.units import Units
 
 START, END, HAS_SPACE, OPENS, FIRST_UNIT = range(5)
-"""The rows of an array of tokens. FIRST_UNIT is -1 for whitespace."""
+"""The rows of an array of tokens, unsigned as in spaCy. FIRST_UNIT is -1 for whitespace."""
 
 
 def list_tokens(units: Units, closes: np.ndarray, opens: np.ndarray) -> np.ndarray:
@@ -18,7 +18,7 @@ def list_tokens(units: Units, closes: np.ndarray, opens: np.ndarray) -> np.ndarr
     As in spaCy, one space after a word belongs to that word. `opens` marks the code points at
     which sentences start.
     """
-    tokens = np.empty((5, len(units.codes)), np.int64)
+    tokens = np.empty((5, len(units.codes)), np.uint64)
     return tokens[:, : _list_tokens(units.codes, units.starts, units.ends, closes, opens, tokens)]
 
 
@@ -28,8 +28,8 @@ def token_texts(text: str, tokens: np.ndarray) -> list[str]:
 
 
 def make_doc(vocab: Vocab, text: str, tokens: np.ndarray) -> Doc:
-    doc = Doc(vocab, token_texts(text, tokens), tokens[HAS_SPACE].astype(bool).tolist())
-    return doc.from_array([SENT_START], tokens[OPENS].view(np.uint64))
+    doc = Doc(vocab, token_texts(text, tokens), tokens[HAS_SPACE].tolist())
+    return doc.from_array([SENT_START], tokens[OPENS])
 
 
 @kernel

@@ -26,7 +26,10 @@ def test_compiled_recurrence_equals_pytorch(size, hidden, depth):
     network.weights = {name: 3 * array for name, array in network.weights.items()}
     x = torch.randn(BOUNDS[-1], size)
     expected = one_at_a_time(network.module, x).detach().numpy()
-    assert_allclose(network.compiled(x.numpy(), BOUNDS), expected, atol=5e-4)
+    states = x.numpy()
+    for layer in network.compiled:
+        states = layer(states, BOUNDS)
+    assert_allclose(states, expected, atol=5e-4)
 
 
 def test_sequences_that_share_a_lane_do_not_see_each_other():
