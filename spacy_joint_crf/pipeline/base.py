@@ -115,15 +115,16 @@ class JointPipe(TrainablePipe):
             self.from_bytes(_load_component(base, self.name).to_bytes())
         if "tag" in self.attributes.names:
             self.cfg["input_tags"] = require_tagger(self.name, nlp, examples)
-        for label in sorted(self._find_labels(examples)) if labels is None else labels:
+        old, found = set(self.labels), self._find_labels(examples)
+        for label in sorted(found) if labels is None else labels:
             self.add_label(label)
         self._inspect(examples, nlp)
         if base is None:
             self._use_all_labels()
             self.attributes.forget()
             self.model.initialize(X=[example.predicted for example in examples[:10]])
-        elif len(self.labels) > self.cfg["trained"]:
-            unsettle(self.model)  # What it has learned says nothing of the new labels.
+        elif found - old and old - found:
+            unsettle(self.model)  # The task has changed, and the old weights say little of it.
         load_resources(self.model, self.vocab, self.labels, lexicon, gazetteer, clusters, vectors)
         if meta:
             self._load_meta(meta, examples)

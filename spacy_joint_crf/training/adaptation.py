@@ -16,7 +16,6 @@ from .config import COMPONENTS, find_resources, make_config, set_steps, weigh_sc
 
 _STEPS = 1000
 _LEARN_RATE = 0.002
-_DROPOUT = 0.2
 _LEAST_BATCH = 200  # tokens; the noise of smaller batches undoes what the base has learned
 
 
@@ -70,7 +69,9 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
     training = config["training"]
     set_steps(training, _STEPS)
     training["optimizer"]["learn_rate"] = _LEARN_RATE
-    training["dropout"], training["batcher"]["least"] = _DROPOUT, _LEAST_BATCH
+    training["batcher"]["least"] = _LEAST_BATCH
+    # The first steps disturb the old domain most, and the new one's dev set cannot tell.
+    training.update(eval_frequency=_STEPS // 4, patience=0)
     training["frozen_components"] = [name for name in nlp.pipe_names if name not in trained]
     last = max(map(nlp.component_names.index, trained))
     training["annotating_components"] = [

@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 from spacy.training.corpus import FILE_TYPE, walk_corpus
 
-_NEW_SHARE = 0.25
+_NEW_SHARE = 0.1
 
 
 def create_reader(
@@ -20,7 +20,7 @@ def create_reader(
     gold_tokens: use the corpus's own tokens, not the tokenizer's. Unlike `gold_preproc`, this
         keeps each `Doc` whole, with its span groups.
     limit: read no more `Doc`s than this from `path`, unless it is 0.
-    mix: an older corpus to mix in. `path` is repeated to make up a quarter of the tokens at least.
+    mix: an older corpus to mix in. `path` is repeated to make up a tenth of the tokens at least.
     """
     references: list[Doc] = []
 

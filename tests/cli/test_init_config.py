@@ -102,8 +102,9 @@ def test_adapting_starts_from_the_base_and_keeps_its_labels(
         "suffix1[-1] prefix1[0]"
         in untrained.get_pipe_config("joint_crf_ner")["model"]["node_templates"]
     )
-    settled = [pipe.model.shims[0].settled for _, pipe in untrained.pipeline]
-    assert settled == [True, True, False]  # Only NER has a new label.
+    assert all(pipe.model.shims[0].settled for _, pipe in untrained.pipeline)
+    unmixed = init_nlp(spacy.util.load_config(config, overrides=new))
+    assert [pipe.model.shims[0].settled for _, pipe in unmixed.pipeline] == [True, True, False]
     train(config, tmp_path / "out", overrides=overrides)
     adapted = spacy.load(tmp_path / "out" / "model-last")
     assert [e.label_ for e in adapted(text).ents] == ["PERSON", "LOC", "DRUG"]
