@@ -24,7 +24,7 @@ Layers = dict[str, dict[str, "Tally"]]
 def compare(
     test: Annotated[Path, Argument(metavar="TEST.spacy", help="The gold data.")],
     pipelines: Annotated[
-        list[str], Argument(metavar="PIPELINE...", help="Pipelines' names or folders.")
+        list[str], Argument(metavar="PIPELINE", help="Pipelines' names or folders.")
     ],
     output: Annotated[
         Path | None,

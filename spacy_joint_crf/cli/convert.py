@@ -44,10 +44,12 @@ def convert(
         str | None, Option(help="The file to read inside a tar or zip archive.")
     ] = None,
     sha256: Annotated[
-        list[str] | None, Option(help="A checksum that an input file must have. Repeatable.")
+        list[str] | None,
+        Option(metavar="HEX", help="A checksum that an input file must have. Repeatable."),
     ] = None,
     merge: Annotated[
-        list[Path] | None, Option(help="More layers over the same sentences. Repeatable.")
+        list[Path] | None,
+        Option(metavar="PATH", help="More layers over the same sentences. Repeatable."),
     ] = None,
     dev: Annotated[Path | None, Option(help="Write a development part to this file.")] = None,
     test: Annotated[Path | None, Option(help="Write a test part to this file.")] = None,

@@ -21,7 +21,7 @@ def explain(
     text: Annotated[str, Argument(metavar="TEXT", help="A sentence or a few.")],
     component: Annotated[
         list[str] | None,
-        Option("--component", "-c", help="Explain only this one, such as ner. Repeatable."),
+        Option("--component", "-c", metavar="NAME", help="Only this one, such as ner. Repeatable."),
     ] = None,
     top: Annotated[int, Option(min=0, help="How many features to show for a decision.")] = 3,
     html: Annotated[

@@ -84,8 +84,11 @@ def init_config(
     data = f"{config.to_str(interpolate=False)}\n".encode()
     if output.exists() and not force and (output.is_dir() or output.read_bytes() != data):
         raise BadParameter(f"{output} already exists. Use --force to overwrite it.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_bytes(data)
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(data)
+    except OSError as error:
+        raise BadParameter(f"cannot write {output}: {error}") from error
     typer.secho(f"Wrote {output}. Train it with:", fg="green")
     # Training replaces what is in its folder, which must not be the base.
     unused = (name for k in count(1) if not Path(name := f"training/adapted-{k}").exists())

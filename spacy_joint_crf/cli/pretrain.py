@@ -15,7 +15,7 @@ def pretrain(
     inputs: Annotated[
         list[Path],
         Argument(
-            metavar="RAW.txt...",
+            metavar="RAW.txt",
             help="Files or folders of raw text, a paragraph to a line: plain, .gz or .xz.",
         ),
     ],

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
+import srsly
 from spacy.strings import hash_string
 
 from .. import attributes
@@ -64,9 +65,7 @@ class Attributes:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names = set(names)
-        for name in sorted(self.names - _BUILT_IN):
-            if name not in attributes and not attributes.get_entry_point(name):
-                raise ValueError(_unknown_attribute(name))
+        self._own = {name: _own_attribute(name) for name in sorted(self.names - _BUILT_IN)}
         self.forget()
 
         spelled = sorted(self.names & set(SPELLINGS) | {"word"})
@@ -114,8 +113,15 @@ class Attributes:
                 assert units.tags is not None
                 out[self.rows[name]] = units.tags
             else:
-                out[self.rows[name]] = list(map(_hashed(attributes.get(name)), units.strings()))
+                out[self.rows[name]] = list(map(_hashed(self._own[name]), units.strings()))
         return out
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A new process cannot import a file given with --code, so its functions go by value.
+        return {**self.__dict__, "_own": srsly.pickle_dumps(self._own)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, _own=srsly.pickle_loads(state["_own"]))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -128,10 +134,12 @@ class Attributes:
         self.clusters = WordClasses(*data["clusters"])
 
 
-def _unknown_attribute(name: str) -> str:
+def _own_attribute(name: str) -> Callable[[str], Any]:
+    if name in attributes or attributes.get_entry_point(name):
+        return attributes.get(name)
     known = sorted(_BUILT_IN | set(attributes.get_all()))
     close = difflib.get_close_matches(name, known, n=1)
-    return (
+    raise ValueError(
         f"Unknown template attribute {name!r}. {f'Did you mean {close[0]!r}? ' if close else ''}"
         f"Use one of {', '.join(known)}; or register your own with "
         "@spacy_joint_crf.attributes.register and pass its file with --code."

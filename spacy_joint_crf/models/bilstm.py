@@ -10,7 +10,7 @@ from thinc.api import Model, NumpyOps
 from ..compiled.simd import LANES, padded
 from ..features.templates import Featurizer
 from ..features.units import Units
-from .encoder import Inputs, Templates, make_noise, no_gradient, scaled
+from .encoder import Inputs, Shape, Templates, make_noise, no_gradient, scaled
 from .network import Network
 from .recurrent import Recurrent
 from .sparse import Learning, SparseTable
@@ -67,8 +67,7 @@ def build_bilstm_v1(
             "groups": [
                 slice(end - len(group), end) for group, end in zip(inputs, ends, strict=True)
             ],
-            "input_width": input_width,
-            "window": window,
+            "shape": Shape(groups=len(inputs), input_width=input_width, depth=depth, window=window),
             "is_plain": depth == 1 and not (window or characters or needs_padding),
             # thinc saves plain values, and a base's would then replace this config's.
             "own_dropout": partial(scaled, scale=dropout_scale),
@@ -89,7 +88,7 @@ def bilstm_init(model: Model, X: Any = None, Y: None = None) -> None:
 def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.ndarray, Callable]:
     units, keys, noise = inputs
     network, *tables = model.shims
-    width, window = model.attrs["input_width"], model.attrs["window"]
+    width, window = model.attrs["shape"]["input_width"], model.attrs["shape"]["window"]
     pieces, callbacks = [], []
     for table, group in zip(tables, model.attrs["groups"], strict=True):
         if noise is None:

@@ -23,6 +23,10 @@ class Templates(list[str]):
     """An encoder's templates. They come from the config, and loading a model leaves them alone."""
 
 
+class Shape(dict[str, int]):
+    """The options that size a layer's weights. Loading checks them, as kernels cannot."""
+
+
 def make_noise(units: Units, dropout: float) -> Noise:
     sums = np.add.reduceat(units.codes[units.starts], units.bounds[:-1], dtype=np.uint32)
     return Noise(dropout, np.repeat(np.uint32(1) << sums % 32, np.diff(units.bounds)))
@@ -89,3 +93,20 @@ def _load_featurizer(featurizer: Featurizer, data: bytes, name: str, model: Mode
 @deserialize_attr.register(Templates)
 def _keep_templates(templates: Templates, data: bytes, name: str, model: Model) -> Templates:
     return templates
+
+
+@deserialize_attr.register(Shape)
+def _check_shape(shape: Shape, data: bytes, name: str, model: Model) -> Shape:
+    for option, saved in srsly.msgpack_loads(data).items():
+        if shape[option] != saved:
+            raise ValueError(
+                f"The saved model has {option} = {saved}, but this component's config has "
+                f"{shape[option]}. A trained network takes new templates within its groups of "
+                "inputs, but keeps its sizes."
+            )
+    return shape
+
+
+@serialize_attr.register(Shape)
+def _save_shape(_: Shape, value: Shape, name: str, model: Model) -> bytes:
+    return srsly.msgpack_dumps(dict(value))

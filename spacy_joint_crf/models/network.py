@@ -1,6 +1,7 @@
 """A PyTorch module that trains inside thinc and predicts through compiled code."""
 
 import ctypes
+import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -87,6 +88,15 @@ class Network(PyTorchShim):
         self.__dict__.pop("compiled", None)
         if self._steps % _STEPS_TO_A_TRIM == 0:
             _trim_heap()
+
+    def __getstate__(self) -> bytes:
+        # Left to `multiprocessing`, each tensor would take a file descriptor, and they run out.
+        return pickle.dumps(
+            {key: value for key, value in self.__dict__.items() if key != "compiled"}
+        )
+
+    def __setstate__(self, state: bytes) -> None:
+        self.__dict__.update(pickle.loads(state))
 
     def to_bytes(self) -> bytes:
         return srsly.msgpack_dumps(self.weights)

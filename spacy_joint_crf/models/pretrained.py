@@ -27,6 +27,7 @@ def start_embeddings(model: Model, sources: Sequence[Vectors]) -> None:
     for layer in model.walk():
         if layer.name != "bilstm":
             continue
+        width = layer.attrs["shape"]["input_width"]
         for table, group in zip(layer.shims[1:], layer.attrs["groups"], strict=True):
             for template in layer.attrs["templates"][group]:
                 names = [term.attribute for term in parse_template(template)]
@@ -34,7 +35,7 @@ def start_embeddings(model: Model, sources: Sequence[Vectors]) -> None:
                 for words, vectors in letters if is_letter else others:
                     rows, keys = _keys(template, words)
                     if rows:
-                        table.start_from(keys, _fit(vectors[rows], layer.attrs["input_width"]))
+                        table.start_from(keys, _fit(vectors[rows], width))
 
 
 def _side_by_side(sources: Sequence[Vectors]) -> Vectors:

@@ -23,7 +23,7 @@ from ..features.arcs import NOBODY
 from ..features.templates import Featurizer
 from ..features.units import Units
 from .chain import Mode, check_mode, fit_shape
-from .encoder import Inputs, as_encoder, make_noise
+from .encoder import Inputs, Shape, as_encoder, make_noise
 from .meta import MetaScorer
 from .network import Network
 from .sparse import Learning, SparseTable
@@ -50,7 +50,8 @@ class TreeScores(NamedTuple):
         values = TreePosterior(self.lattices[0].tempered(temperature)).head_probabilities(self.tree)
         if self.kept is not None:
             marginals = TreePosterior(self.first.tempered(temperature)).marginals[self.kept]
-            values *= np.minimum(np.bincount(self.first.parts[2, self.kept], marginals), 1.0)
+            totals = np.bincount(self.first.parts[2, self.kept], marginals, len(values))
+            values *= np.minimum(totals, 1.0)
         return values
 
 
@@ -136,6 +137,7 @@ def build_tree_crf_v1(
         attrs={
             "featurizer": Featurizer([*templates.tokens, *inputs]),
             "design": design,
+            "shape": Shape(arc_width=arc_width, hidden_width=hidden_width),
             "dropout_rate": 0.0,
             "resize_output": resize_output,
         },

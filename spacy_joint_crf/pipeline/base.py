@@ -79,6 +79,12 @@ class JointPipe(TrainablePipe):
         self.vocab.strings.add(label, allow_transient=False)
         return 1
 
+    def set_output(self, nO: int) -> None:
+        raise ValueError(f"The output of '{self.name}' follows from its labels. Call add_label.")
+
+    def _set_output(self, size: int) -> None:
+        self.model.attrs["resize_output"](self.model, size)
+
     def initialize(
         self,
         get_examples: Callable[[], Iterable[Example]],

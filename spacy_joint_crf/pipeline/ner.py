@@ -190,7 +190,7 @@ class EntityRecognizer(ChainPipe):
         self._lacks_outside = marks_only_entities([example.reference for example in examples])
 
     def _resize(self, labels: Sequence[str]) -> None:
-        self.set_output(1 + 4 * len(labels))
+        self._set_output(1 + 4 * len(labels))
         self.scheme = ChunkScheme(len(labels), self.model.shims[0].width, outside=True)
         self._numbers = {label: number for number, label in enumerate(labels)}
         self._types = np.append(np.uint64(0), self._label_hashes(labels).repeat(4))

@@ -144,7 +144,7 @@ class Parser(JointPipe):
         self.add_label(PLAIN)
 
     def _resize(self, labels: Sequence[str]) -> None:
-        self.set_output(len(labels))
+        self._set_output(len(labels))
         self._hashes = self._label_hashes(labels)
         self._numbers = {label: number for number, label in enumerate(labels)}
         self._barred = np.zeros(padded(len(labels)), np.float32)

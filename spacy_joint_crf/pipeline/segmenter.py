@@ -187,6 +187,8 @@ class Segmenter(ChainPipe):
 
     def _read(self, text: str) -> tuple[Units, np.ndarray]:
         """A text's characters, and the code points at which its sentences start."""
+        if not isinstance(text, str):
+            raise TypeError(f"'{self.name}' takes a text as a str, not {type(text).__name__}.")
         self._require_initialized()
         units, opens = character_units(text)
         if self.user_words and len(matches := find_matches(self.user_words, units)):
@@ -235,7 +237,7 @@ class Segmenter(ChainPipe):
             require_words(examples)
 
     def _resize(self, labels: Sequence[str]) -> None:
-        self.set_output(_SCHEME.n_labels)
+        self._set_output(_SCHEME.n_labels)
 
     def _learn(self, examples: Sequence[Example]) -> float:
         texts = [example.predicted.text for example in examples]

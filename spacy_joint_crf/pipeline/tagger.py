@@ -112,7 +112,7 @@ class Tagger(ChainPipe):
         self._parts.learn([example.reference for example in examples])
 
     def _resize(self, labels: Sequence[str]) -> None:
-        self.set_output(len(labels))
+        self._set_output(len(labels))
         self._hashes = self._label_hashes(labels)
         self._numbers = {label: number for number, label in enumerate(labels)}
         self._columns = np.arange(self.model.shims[0].width)

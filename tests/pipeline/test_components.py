@@ -169,3 +169,32 @@ def test_every_registered_name_resolves():
     entry_points = distribution("spacy-joint-crf").entry_points
     assert len(entry_points) > 10
     assert all(callable(entry_point.load()) for entry_point in entry_points)
+
+
+@pytest.mark.parametrize(
+    ("option", "value"), [("depth", 2), ("window", 1), ("input_width", 48), ("inputs", None)]
+)
+def test_a_saved_network_refuses_other_sizes(chinese_path, shared_chinese, option, value):
+    groups = shared_chinese.get_pipe_config("joint_crf_tagger")["model"]["tok2vec"]["inputs"]
+    override = {f"components.joint_crf_tagger.model.tok2vec.{option}": value or [*groups, ["bias"]]}
+    with pytest.raises(ValueError, match="keeps its sizes"):
+        spacy.load(chinese_path, config=override)
+
+
+def test_the_output_is_sized_by_labels_alone(chinese):
+    with pytest.raises(ValueError, match="add_label"):
+        chinese.get_pipe("joint_crf_ner").set_output(40)
+
+
+def test_own_attributes_and_deep_networks_reach_other_processes(blank, train, analysis, tmp_path):
+    (code := tmp_path / "code.py").write_text(
+        "import spacy_joint_crf\n"
+        "spacy_joint_crf.attributes.register('is_long', func=lambda text: len(text) > 3)"
+    )
+    spacy.util.import_file("python_code", code)
+    nlp = blank("en")
+    # The default start method hands a child at most 256 file descriptors; this has more tensors.
+    network = {"inputs": [["is_long[0]"]], "input_width": 2, "width": 2, "depth": 20}
+    nlp.add_pipe("joint_crf_tagger", config={"model": {"tok2vec": network}})
+    texts = [example.text for example in train(nlp, steps=2)]
+    assert list(map(analysis, nlp.pipe(texts, n_process=2))) == list(map(analysis, nlp.pipe(texts)))
