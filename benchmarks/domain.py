@@ -94,18 +94,18 @@ def adaptation(source: Path, demo: Path) -> Iterator[Line]:
     train = _save("resume-200", read_docs(resume / "train.spacy", base)[:200])
     dev, new_test, old_test = resume / "dev.spacy", resume / "test.spacy", news / "test.spacy"
     yield "The demo on news", _f1(base, old_test)
-    yield (
-        "200 sentences alone, on Resume",
-        _f1(_train("alone", train, dev, ["-p", "ner"]), new_test),
-    )
+    adapting = ["--base", demo, "-p", "segmenter,ner"]
+    for name, options in {"alone": ["-p", "ner"], "adapted": adapting}.items():
+        seeds = (_train(f"{name}-{k}", train, dev, options, ["--system.seed", k]) for k in range(5))
+        yield f"200 sentences, {name}, on Resume", " ".join(_f1(nlp, new_test) for nlp in seeds)
+    yield "Adapted, on news", _f1(_train("adapted-0", train, dev, adapting), old_test)
     texts = (doc.text for doc in read_docs(news / "train.spacy", base))
     mixes = {
         "old data": news / "train.spacy",
         "the base's labels": _save("labelled", base.pipe(texts)),
     }
-    for k, (what, mix) in enumerate({"nothing": None, **mixes}.items()):
-        options = ["--base", demo, "-p", "segmenter,ner"]
-        nlp = _train(f"adapted-{k}", train, dev, options, ["--paths.mix", mix] if mix else [])
+    for k, (what, mix) in enumerate(mixes.items()):
+        nlp = _train(f"mixed-{k}", train, dev, adapting, ["--paths.mix", mix])
         yield f"Adapted, mixing in {what}, on Resume", _f1(nlp, new_test)
         yield f"Adapted, mixing in {what}, on news", _f1(nlp, old_test)
 
