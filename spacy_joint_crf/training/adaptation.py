@@ -14,8 +14,8 @@ from ..presets.default import default_model
 from ..presets.task import Settings, Task
 from .config import COMPONENTS, find_resources, make_config, set_steps, weigh_scores
 
-_STEPS = 1000
-_LEARN_RATE = 0.002
+_STEPS = 1500
+_LEARN_RATE = 0.005
 _LEAST_BATCH = 200  # tokens; the noise of smaller batches undoes what the base has learned
 
 
@@ -62,6 +62,8 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
         settings = config["components"][name] = saved[name]
         given: Settings = dict.fromkeys(files, True)
         _add_templates(settings["model"], task, replace(task, adapted=True, **given))
+        if task.component == "ner":
+            _restrain(settings["model"])
         pipe: Any = nlp.create_pipe(settings["factory"], name, config={"model": settings["model"]})
         used = {option: value for option, value in files.items() if pipe.has_use_for(option)}
         config["initialize"]["components"][name] = {"base": base, **used}
@@ -97,6 +99,13 @@ def _new_resources(pipe: Any, files: Settings) -> Settings:
         del files[option]
         warnings.warn(f"'{pipe.name}' keeps the {option} that it has learned with.", stacklevel=1)
     return files
+
+
+def _restrain(model: Settings) -> None:
+    """A trained network learns a few hundred sentences by heart at once, so hide more from it."""
+    model.update(dropout_scale=1.5, rarity=3.0, prune=min(model["prune"], 0.02))
+    if "inputs" in (network := model.get("tok2vec") or {}):
+        network.update(rarity=10.0, prune=min(network["prune"], 0.01))
 
 
 def _add_templates(model: Settings, before: Task, after: Task) -> None:
