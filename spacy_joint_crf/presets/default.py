@@ -82,7 +82,7 @@ def _segmenter(task: Task) -> Settings:
     if task.clusters:
         nodes += around("cluster6", -1, 1, 2)
     network = bilstm(
-        [["char[0]", *inputs]], 32, 64, **_EMBEDDINGS | {"prune": 0.04}, dropout_scale=0.6
+        [["char[0]", *inputs]], 32, 32, **_EMBEDDINGS | {"prune": 0.04}, dropout_scale=0.6
     )
     return chain_crf(nodes, ["type[-1] type[0]"], network, **_FEATURES, prune=0.1)
 
