@@ -118,7 +118,8 @@ class Lexicon:
     def _apply(self, text: str, lengths: np.ndarray, values: np.ndarray) -> None:
         codes, slots = encode(text), self.slots.copy() if self._original is not None else self.slots
         if self._used + len(codes) > 0.8 * len(slots):
-            slots = build_slots(slots, 3 * (self._used + len(codes)) // 4 + self._used // 2)
+            # A lookup ends only at an empty slot, so even one entry needs room to spare.
+            slots = build_slots(slots, 1 + 3 * (self._used + len(codes)) // 4 + self._used // 2)
         self._used += _insert(slots, codes, character_table(), lengths.copy(), values.copy())
         self.slots, self._original = slots, None
 

@@ -38,3 +38,10 @@ def test_characters_that_are_used_alike_get_like_vectors():
     people = [Entry(a + b, "nr") for a in "王李" for b in "明红芳伟"]
     vectors = dict(zip(*character_vectors(places + people), strict=True))
     assert vectors["县"] @ vectors["市"] > 0 > vectors["县"] @ vectors["王"]
+
+
+def test_the_smallest_lists_keep_an_empty_slot():
+    lexicon = Lexicon()
+    for character in "春夏秋冬东南西北":
+        lexicon.add([Entry(character)])
+        assert not lexicon.slots.all()
