@@ -15,7 +15,7 @@ from .lexicon import Lexicon
 from .spelling import SPELLINGS, fill_spellings, word_hashes
 from .units import Units, string_units
 
-_LEXICONS = ("lex", "gaz")
+_LEXICONS = ("lex", "gaz", "seen")
 _CLUSTER_BITS = {"cluster": 32, **{f"cluster{bits}": bits for bits in (4, 6, 8, 10, 12)}}
 _CONNECTIVES = ["of", "and", "for", "-"]
 _BUILT_IN = {

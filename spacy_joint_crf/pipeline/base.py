@@ -22,6 +22,7 @@ from ..features.units import Units, token_array, token_units
 from ..models.sparse import unsettle
 from . import storage
 from .calibration import Judged, fit_temperature
+from .gold_words import seen_words
 from .input_tags import check_input_tags, require_tagger
 from .resources import is_used, load_resources
 
@@ -132,6 +133,8 @@ class JointPipe(TrainablePipe):
         elif found - old and old - found:
             unsettle(self.model)  # The task has changed, and the old weights say little of it.
         load_resources(self.model, self.vocab, self.labels, lexicon, gazetteer, clusters, vectors)
+        if self.attributes.reads("seen_") and not (seen := self.attributes.lexicons["seen"]):
+            seen.add(seen_words(example.reference for example in examples))
         if meta:
             self._load_meta(meta, examples)
 

@@ -1,5 +1,6 @@
 """What gold data says about word boundaries."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -10,6 +11,8 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..crf.chain import Lattice, best_path
+from ..features.lexicon import MAX_ENTRY_LENGTH, Entry
+from ..features.matches import frequency_weight
 from ..features.rules import BREAK, FREE, JOIN
 from ..gold import UNSEGMENTED
 from .alignment import Alignment
@@ -50,6 +53,22 @@ def mend(
     wrong = mended != best_path(lattice)
     best = np.where(scheme.opens[mended], BREAK, JOIN).astype(np.int8)
     return np.where(unknown & ~wrong & ~np.roll(wrong, 1), FREE, best), best
+
+
+def seen_words(references: Iterable[Doc]) -> list[Entry]:
+    """A corpus's repeated words, as a lexicon.
+
+    With the words seen once, it would be complete in training and never after, and be overrated.
+    """
+    counts: Counter[str] = Counter()
+    for doc in references:
+        unknown = {token.i for span in doc.spans.get(UNSEGMENTED, ()) for token in span}
+        counts.update(token.text for token in doc if token.is_alpha and token.i not in unknown)
+    return [
+        Entry(word, weight=frequency_weight(count))
+        for word, count in counts.items()
+        if count > 1 and len(word) <= MAX_ENTRY_LENGTH
+    ]
 
 
 def require_words(examples: Sequence[Example]) -> None:

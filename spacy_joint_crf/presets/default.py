@@ -3,12 +3,6 @@
 from .parser import parser_model
 from .task import Settings, Task, around, bilstm, chain_crf, numbered
 
-_CHARACTERS = [
-    *around("char", -2, 2),
-    *around("char", -2, 2, 2),
-    "char[-1] char[1]",
-    "type[-1] type[0] type[1]",
-]
 _CHARACTER_INPUTS = ["char[-1] char[0]", "char[0] char[1]", "type[0]"]
 _MATCHES = [
     "lex_begin[0] lex_end[0] lex_inside[0]",
@@ -37,6 +31,11 @@ _WORD_EDGES = [
     *_JUNCTIONS,
     *around("suffix1", -1, 1, 2),
     *["prefix1[-1]", "suffix2[-1]", "suffix1[1]", "prefix2[1]", "suffix2[1]"],
+    *["suffix1[-2]", "suffix1[2]", "suffix1[-1] suffix1[1]"],
+]
+_ENTRY_EDGES = [
+    *around("lex_tag", -1, 1, 2),
+    *["suffix1[-1] lex_tag[0]", "lex_tag[-1] suffix1[0]", "suffix1[0] lex_tag[1]"],
 ]
 _CLUSTERS = [*around("cluster", -1, 1), "cluster6[0]", *around("cluster6", -1, 1, 2)]
 _FEATURES = {"solo": 0.8, "learn_rate": 0.12}
@@ -50,7 +49,7 @@ def default_model(task: Task) -> Settings:
         return parser_model(task)
     nodes, inputs = _on_characters(task) if task.characters else _on_words(task)
     if task.adapted and task.chinese and task.component == "ner" and not task.characters:
-        nodes += _WORD_EDGES
+        nodes += _WORD_EDGES + (_ENTRY_EDGES if task.lexicon else [])
         inputs[0] += [*_JUNCTIONS, "letter1[0]", "letter2[0]"]
     if task.gazetteer:
         nodes += _GAZETTEER
@@ -72,10 +71,16 @@ def default_model(task: Task) -> Settings:
     return chain_crf(nodes, ["capital[0]"], network, **_FEATURES, dropout_scale=1.3)
 
 
+def _characters(reach: int) -> list[str]:
+    grams = [*around("char", -reach, reach), *around("char", -reach, reach, 2)]
+    return [*grams, "char[-1] char[1]", "type[-1] type[0] type[1]"]
+
+
 def _segmenter(task: Task) -> Settings:
-    nodes, inputs = [*_CHARACTERS, "repeat1[0] repeat2[0] repeat1[1]"], [*_CHARACTER_INPUTS]
+    nodes, inputs = [*_characters(1), "repeat1[0] repeat2[0] repeat1[1]"], [*_CHARACTER_INPUTS]
+    nodes += ["seen_path[0] seen_freq[0]", "seen_begin[0] seen_end[0] seen_inside[0]"]
     if task.lexicon:
-        nodes += _MATCHES
+        nodes += [*_MATCHES, "seen_path[0] lex_path[0]"]
         inputs += _MATCH_INPUTS
     if task.gazetteer:
         nodes += ["gaz_path[0]", "gaz_begin[0] gaz_end[0] gaz_inside[0]"]
@@ -88,7 +93,8 @@ def _segmenter(task: Task) -> Settings:
 
 
 def _on_characters(task: Task) -> tuple[list[str], list[list[str]]]:
-    nodes, inputs = [*_CHARACTERS, "char[-1] char[0] char[1]"], [*_CHARACTER_INPUTS, "radical0[0]"]
+    nodes = [*_characters(2), "char[-1] char[0] char[1]"]
+    inputs = [*_CHARACTER_INPUTS, "radical0[0]"]
     if task.lexicon:
         both = ["lex_begin_tag[0]", "lex_end_tag[0]"]
         nodes += [*_MATCHES, *both, "lex_place[0] lex_word[-1]", "lex_place[0] lex_word[1]"]

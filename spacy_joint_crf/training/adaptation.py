@@ -55,10 +55,9 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
     saved = nlp.config.interpolate()["components"]
     for name in trained:
         characters = kinds[name] == "segmenter" or (nlp.lang == "zh" and present == ["ner"])
-        task = Task(kinds[name], nlp.lang == "zh", characters)
-        files = _new_resources(
-            nlp.get_pipe(name), find_resources(resources, task.component, characters)
-        )
+        old: Any = nlp.get_pipe(name)
+        task = Task(kinds[name], nlp.lang == "zh", characters, lexicon=old.attributes.reads("lex_"))
+        files = _new_resources(old, find_resources(resources, task.component, characters))
         settings = config["components"][name] = saved[name]
         given: Settings = dict.fromkeys(files, True)
         _add_templates(settings["model"], task, replace(task, adapted=True, **given))

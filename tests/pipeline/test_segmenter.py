@@ -120,3 +120,14 @@ def test_an_untrained_segmenter_adds_no_made_up_words_to_the_vocabulary(blank, t
     nlp.add_pipe("joint_crf_segmenter")
     train(nlp, steps=0)
     assert [token.text for token in nlp("河水慢慢流过")] == list("河水慢慢流过")
+
+
+def test_repeated_gold_words_are_listed_and_saved(nlp, tmp_path):
+    examples = [
+        gold(nlp, words) for words in (["春天", "来", "。"], ["春天", "好", "。"], ["来", "了"])
+    ]
+    examples[2].reference.spans[UNSEGMENTED] = [examples[2].reference[:]]
+    nlp.initialize(lambda: examples)
+    nlp.to_disk(tmp_path)
+    seen = spacy.load(tmp_path).get_pipe("joint_crf_segmenter").attributes.lexicons["seen"]
+    assert [entry.word for entry in seen.entries()] == ["春天"]
