@@ -91,13 +91,15 @@ def selection(source: Path, demo: Path) -> Iterator[Line]:
 def adaptation(source: Path, demo: Path) -> Iterator[Line]:
     """The demo's segmenter and NER, adapted with 200 Resume sentences. Scores are from raw text."""
     resume, news, base = converted(source, "resume"), converted(source, "news"), spacy.load(demo)
-    train = _save("resume-200", read_docs(resume / "train.spacy", base)[:200])
+    sentences = read_docs(resume / "train.spacy", base)
+    train, rest = _save("resume-200", sentences[:200]), _save("resume-rest", sentences[200:])
     dev, new_test, old_test = resume / "dev.spacy", resume / "test.spacy", news / "test.spacy"
     yield "The demo on news", _f1(base, old_test)
     adapting = ["--base", demo, "-p", "segmenter,ner"]
     for name, options in {"alone": ["-p", "ner"], "adapted": adapting}.items():
-        seeds = (_train(f"{name}-{k}", train, dev, options, ["--system.seed", k]) for k in range(5))
-        yield f"200 sentences, {name}, on Resume", " ".join(_f1(nlp, new_test) for nlp in seeds)
+        seeds = [_train(f"{name}-{k}", train, dev, options, ["--system.seed", k]) for k in range(5)]
+        for part, path in {"Resume": new_test, "its unused training part": rest}.items():
+            yield f"200 sentences, {name}, on {part}", " ".join(_f1(nlp, path) for nlp in seeds)
     yield "Adapted, on news", _f1(_train("adapted-0", train, dev, adapting), old_test)
     texts = (doc.text for doc in read_docs(news / "train.spacy", base))
     mixes = {
