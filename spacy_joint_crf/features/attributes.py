@@ -10,9 +10,11 @@ import srsly
 from spacy.strings import hash_string
 
 from .. import attributes
+from ..compiled.jit import allocating_kernel
 from . import matches
+from .characters import character_table
 from .lexicon import Lexicon
-from .spelling import SPELLINGS, fill_spellings, word_hashes
+from .spelling import SPELLINGS, spell, word_hashes
 from .units import Units, string_units
 
 _LEXICONS = ("lex", "gaz", "seen")
@@ -73,11 +75,11 @@ class Attributes:
         self._spellings = np.array(distinct, np.intp)
         self.rows = {name: distinct.index(SPELLINGS[name]) for name in spelled}
         self._height = len(distinct)
-        self._matched = {}
-        for lexicon in _LEXICONS:
+        self._matched = np.zeros(len(_LEXICONS), np.intp)  # each one's first row, if it is read
+        for k, lexicon in enumerate(_LEXICONS):
             columns = [f"{lexicon}_{column}" for column in matches.COLUMNS]
             if self.names & set(columns):
-                self._matched[lexicon] = self._add_rows(columns)
+                self._matched[k] = self._add_rows(columns)
         self._others = sorted(self.names - set(self.rows))
         self._add_rows(self._others)
 
@@ -86,10 +88,10 @@ class Attributes:
         self.lexicons = {name: Lexicon() for name in _LEXICONS}
         self.clusters = WordClasses(np.zeros(0, np.uint64), np.zeros(0))
 
-    def _add_rows(self, names: list[str]) -> slice:
+    def _add_rows(self, names: list[str]) -> int:
         first, self._height = self._height, self._height + len(names)
         self.rows.update(zip(names, range(first, self._height), strict=True))
-        return slice(first, self._height)
+        return first
 
     def reads(self, prefix: str) -> bool:
         return any(name.startswith(prefix) for name in self.names)
@@ -97,10 +99,10 @@ class Attributes:
     def columns(self, units: Units, lexicon_dropout: float = 0.0) -> np.ndarray:
         """uint64 (attributes, units). `rows` tells where each attribute is."""
         out = np.zeros((self._height, len(units.starts)), np.uint64)
-        fill_spellings(self._spellings, units, out)
-        for name, rows in self._matched.items():
-            if self.lexicons[name]:
-                matches.fill_matches(self.lexicons[name], units, lexicon_dropout, out[rows])
+        text = units.codes, character_table(), units.starts, units.ends, units.bounds
+        slots = tuple([self.lexicons[name].slots for name in _LEXICONS])
+        salt = np.random.randint(2**62) if lexicon_dropout else 0
+        _fill(self._spellings, slots, self._matched, *text, lexicon_dropout, salt, out)
         clusters = None
         for name in self._others:
             if name in _CLUSTER_BITS:
@@ -132,6 +134,28 @@ class Attributes:
     def from_dict(self, data: dict[str, Any]) -> None:
         self.lexicons = {name: Lexicon.from_dict(item) for name, item in data["lexicons"].items()}
         self.clusters = WordClasses(*data["clusters"])
+
+
+@allocating_kernel
+def _fill(
+    spellings: np.ndarray,
+    lexicons: tuple[np.ndarray, ...],
+    firsts: np.ndarray,
+    codes: np.ndarray,
+    table: np.ndarray,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    bounds: np.ndarray,
+    dropout: float,
+    salt: int,
+    out: np.ndarray,
+) -> None:
+    spell(spellings, codes, table, starts, ends, bounds, out)
+    for k, slots in enumerate(lexicons):
+        if firsts[k] and len(slots) > 1:
+            best, own = np.zeros((4, len(starts) + 1), np.intp), out[firsts[k] :]
+            own_salt = salt + k * len(bounds)  # Each list hides other entries.
+            matches.match(slots, codes, table, starts, ends, bounds, dropout, own_salt, best, own)
 
 
 def _own_attribute(name: str) -> Callable[[str], Any]:

@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from ..compiled.jit import kernel
-from .characters import character_table
 from .hashing import SEED, chance
 from .lexicon import (
     IS_ENTRY,
@@ -17,12 +16,10 @@ from .lexicon import (
     MAX_WEIGHT,
     TAG_SHIFT,
     WEIGHT_SHIFT,
-    Lexicon,
     extend,
     fetch_prefixes,
     look_up,
 )
-from .units import Units
 
 COLUMNS = (
     "begin",  # the set of lengths of the entries of two or more units that begin here
@@ -52,15 +49,8 @@ def frequency_weight(frequency: float) -> int:
     return min(round(3 * math.log(max(frequency, 1))), _PIECE_COST - 1)
 
 
-def fill_matches(lexicon: Lexicon, units: Units, dropout: float, out: np.ndarray) -> None:
-    """Write COLUMNS into the zeros of `out`, hiding a random share of the entries."""
-    salt = np.random.randint(2**62) if dropout else 0
-    text = units.codes, character_table(), units.starts, units.ends, units.bounds
-    _match(lexicon.slots, *text, dropout, salt, np.zeros((4, len(units.starts) + 1), np.intp), out)
-
-
 @kernel
-def _match(
+def match(
     slots: np.ndarray,
     codes: np.ndarray,
     table: np.ndarray,
@@ -72,6 +62,7 @@ def _match(
     best: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Write COLUMNS into the zeros of `out`, hiding a random share of the entries."""
     # best[:, i] is the cost of the best path from unit i on, and its first piece's last unit,
     # value and key.
     for s in range(len(bounds) - 1):

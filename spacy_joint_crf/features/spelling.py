@@ -49,20 +49,15 @@ SPELLINGS = {
 _WORD = np.array([SPELLINGS["word"]], np.intp)
 
 
-def fill_spellings(spellings: np.ndarray, units: Units, out: np.ndarray) -> None:
-    """Write a row of `out` for each of `spellings`, an integer array of `Spelling`s."""
-    _spell(spellings, units.codes, character_table(), units.starts, units.ends, units.bounds, out)
-
-
 def word_hashes(units: Units) -> np.ndarray:
     """The `word` attribute of each unit."""
     hashes = np.empty((1, len(units)), np.uint64)
-    fill_spellings(_WORD, units, hashes)
+    spell(_WORD, units.codes, character_table(), units.starts, units.ends, units.bounds, hashes)
     return hashes[0]
 
 
 @kernel
-def _spell(
+def spell(
     spellings: np.ndarray,
     codes: np.ndarray,
     table: np.ndarray,
@@ -71,6 +66,7 @@ def _spell(
     bounds: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Write a row of `out` for each of `spellings`, an integer array of `Spelling`s."""
     for a in range(len(spellings)):
         row, column = table[spellings[a, 0]], out[a]
         start, length, collapse = spellings[a, 1], spellings[a, 2], spellings[a, 3]
