@@ -14,7 +14,7 @@ import numpy as np
 import srsly
 from thinc.api import Model, Optimizer, Shim
 
-from ..compiled.jit import kernel
+from ..compiled.jit import allocating_kernel, kernel
 from ..compiled.simd import (
     LANES,
     add,
@@ -47,7 +47,7 @@ class Learning:
 
 
 class Noise(NamedTuple):
-    """What to hide in a training step. Without dropout, nothing is hidden."""
+    """What to hide in a training step. Without dropout, the rows that pruning leaves out."""
 
     dropout: float
     # One of 32 bits for each position, chosen by its sentence's text. The bits that a feature has
@@ -153,7 +153,9 @@ class _Learner:
         _hide(keys, rows, self.origins, *noise, rarity, np.random.randint(2**62))
         scale = 1 / (1 - noise.dropout)
         out = np.zeros((keys.shape[1], self.weights.shape[1]), np.float32)
-        add_rows(self.weights, scale, rows, out, 0)
+        # A row that counted here but not in predictions would end learning before it shows.
+        shown = rows if noise.dropout else _pruned(rows, self.weights, self.learning.prune)
+        add_rows(self.weights, scale, shown, out, 0)
 
         def backprop(d_out: np.ndarray) -> None:
             d_rows = np.zeros_like(out)
@@ -217,6 +219,18 @@ def _hide(
                     shown *= count / (count + rarity)
             if chance(keys[t, i], salt + i) >= shown:
                 keys[t, i] = rows[t, i] = 0
+
+
+@allocating_kernel
+def _pruned(rows: np.ndarray, weights: np.ndarray, prune: float) -> np.ndarray:
+    """`rows`, with 0 for each that has no weight larger than `prune`."""
+    kept = np.zeros_like(rows)
+    for k, row in enumerate(rows.flat):
+        for weight in weights[row]:
+            if abs(weight) > prune:
+                kept.flat[k] = row
+                break
+    return kept
 
 
 @kernel

@@ -48,12 +48,7 @@ def test_unsegmented_text_teaches_entity_edges_but_not_characters(chinese):
     for _ in range(20):
         chinese.update(examples)
     assert segmenter.cut(text) == before
-    doc = chinese.make_doc("他住在星澜湾里")
-    assert doc.char_span(3, 6) is not None
-    # The cuts inside the name are not taught, and a near tie may fall otherwise in training.
-    for _ in range(20):
-        chinese.update([Example(doc, examples[1].reference)], exclude=[segmenter.name])
-    assert [e.text for e in chinese(doc.text).ents] == ["星澜湾"]
+    assert [e.text for e in chinese("他住在星澜湾里").ents] == ["星澜湾"]
     assert chinese.evaluate(examples)["token_f"] is None
 
 
