@@ -87,12 +87,12 @@ def viterbi(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """The best path, and the best score of a prefix that ends with each label at each position."""
     shape = lattice.emissions.shape
     path, best = np.empty(shape[0], np.intp), np.empty(shape, np.float32)
-    _viterbi(*lattice, best, path)
+    run_viterbi(*lattice, best, path)
     return path, best
 
 
 @kernel
-def _viterbi(
+def run_viterbi(
     emissions: np.ndarray,
     transitions: np.ndarray,
     edges: np.ndarray,

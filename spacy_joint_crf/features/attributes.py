@@ -96,13 +96,21 @@ class Attributes:
     def reads(self, prefix: str) -> bool:
         return any(name.startswith(prefix) for name in self.names)
 
+    @property
+    def are_compiled(self) -> bool:
+        """Whether `compiled_columns` fills every row."""
+        return not self._others
+
+    @property
+    def arrays(self) -> tuple:
+        lex, gaz, seen = map(self.lexicons.__getitem__, _LEXICONS)
+        return self._height, self._spellings, (lex.slots, gaz.slots, seen.slots), self._matched
+
     def columns(self, units: Units, lexicon_dropout: float = 0.0) -> np.ndarray:
         """uint64 (attributes, units). `rows` tells where each attribute is."""
-        out = np.zeros((self._height, len(units.starts)), np.uint64)
         text = units.codes, character_table(), units.starts, units.ends, units.bounds
-        slots = tuple([self.lexicons[name].slots for name in _LEXICONS])
         salt = np.random.randint(2**62) if lexicon_dropout else 0
-        _fill(self._spellings, slots, self._matched, *text, lexicon_dropout, salt, out)
+        out = compiled_columns(self.arrays, *text, lexicon_dropout, salt)
         clusters = None
         for name in self._others:
             if name in _CLUSTER_BITS:
@@ -137,10 +145,8 @@ class Attributes:
 
 
 @allocating_kernel
-def _fill(
-    spellings: np.ndarray,
-    lexicons: tuple[np.ndarray, ...],
-    firsts: np.ndarray,
+def compiled_columns(
+    arrays: tuple,
     codes: np.ndarray,
     table: np.ndarray,
     starts: np.ndarray,
@@ -148,14 +154,17 @@ def _fill(
     bounds: np.ndarray,
     dropout: float,
     salt: int,
-    out: np.ndarray,
-) -> None:
+) -> np.ndarray:
+    """The spellings and the matches in word lists, for the `arrays` of some attributes."""
+    height, spellings, lexicons, firsts = arrays
+    out = np.zeros((height, len(starts)), np.uint64)
     spell(spellings, codes, table, starts, ends, bounds, out)
     for k, slots in enumerate(lexicons):
         if firsts[k] and len(slots) > 1:
             best, own = np.zeros((4, len(starts) + 1), np.intp), out[firsts[k] :]
             own_salt = salt + k * len(bounds)  # Each list hides other entries.
             matches.match(slots, codes, table, starts, ends, bounds, dropout, own_salt, best, own)
+    return out
 
 
 def _own_attribute(name: str) -> Callable[[str], Any]:

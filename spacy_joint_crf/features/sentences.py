@@ -17,7 +17,7 @@ _LONGEST_TITLE = 40
 
 
 @cache
-def _roles() -> np.ndarray:
+def sentence_roles() -> np.ndarray:
     kinds = character_table()[KIND, :0x10000]
     roles = np.zeros(0x10000, np.uint8)
     roles[kinds == SPACE] = _SPACE
@@ -31,12 +31,15 @@ def _roles() -> np.ndarray:
 def find_sentences(codes: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """Whether a sentence other than the first starts at each code point."""
     opens = np.zeros(len(codes), np.bool_)
-    _split(codes, _roles(), gaps, opens)
+    split_sentences(codes, sentence_roles(), gaps, opens)
     return opens
 
 
 @kernel
-def _split(codes: np.ndarray, roles: np.ndarray, gaps: np.ndarray, opens: np.ndarray) -> None:
+def split_sentences(
+    codes: np.ndarray, roles: np.ndarray, gaps: np.ndarray, opens: np.ndarray
+) -> None:
+    """`find_sentences`, into the zeros of `opens`."""
     begun = ended = new_line = quoted = False
     title_end = 0
     for i in range(len(codes)):

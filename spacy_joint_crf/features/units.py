@@ -70,15 +70,16 @@ def character_units(text: str) -> tuple[Units, np.ndarray]:
     gaps = find_gaps(text, codes)
     opens = find_sentences(codes, gaps)
     arrays = np.empty((3, len(codes) + 1), np.intp)
-    n, m = _list_characters(codes, character_table(), gaps, opens, arrays)
+    n, m = list_characters(codes, character_table(), gaps, opens, arrays)
     units = Units(text, codes, arrays[0, :n], arrays[1, :n], arrays[2, : m + 1], gaps)
     return cap_sequences(units), opens
 
 
 @kernel
-def _list_characters(
+def list_characters(
     codes: np.ndarray, table: np.ndarray, gaps: np.ndarray, opens: np.ndarray, out: np.ndarray
 ) -> tuple[int, int]:
+    """Write the rows starts, ends and bounds, and return the numbers of units and sequences."""
     n = m = 0
     for i in range(len(codes)):
         kind = table[KIND, codes[i] if codes[i] < LAST_CODE else LAST_CODE]

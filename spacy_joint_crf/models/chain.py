@@ -20,7 +20,7 @@ from ..crf.loss import Reduction
 from ..features.templates import BIAS, Featurizer
 from ..features.units import Units
 from .encoder import Inputs, as_encoder, make_noise, scaled
-from .fused import fuse
+from .fused import fused_arrays, fused_ends, score
 from .meta import MetaScorer
 from .network import Network
 from .output import Output
@@ -93,7 +93,7 @@ def build_chain_crf_v1(
             "layout": Layout(
                 slice(a), slice(a, b), slice(b, None), solo if mode == "joint" else 0, dropout_scale
             ),
-            "fused": fuse(a, b, *encoders),
+            "fused_ends": fused_ends(a, b, *encoders),
             "dropout_rate": 0.0,
             "resize_output": resize_output,
         },
@@ -149,8 +149,10 @@ def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[
     if is_train:
         return _begin_update(model, units)
     layout, (nodes, edges, *outputs, meta) = model.attrs["layout"], model.shims
-    if (fused := model.attrs["fused"]) and not meta:
-        return [fused(model, units)], None
+    if fused := fused_arrays(model):
+        columns = model.attrs["featurizer"].attributes.columns(units)
+        emissions, transitions, which = score(*fused, columns, units.bounds)
+        return [Lattice(emissions, transitions, which, units.bounds, model.get_dim("nO"))], None
     keys, width = model.attrs["featurizer"](units), nodes.width
     if outputs:
         vectors = model.layers[0].predict(Inputs(units, keys[layout.encoder], None))

@@ -4,64 +4,52 @@ On a single sentence, the Python between the layers takes as long as their kerne
 the default shape, this calls the same kernels in the same order with nothing in between.
 """
 
-from collections.abc import Callable
-from functools import partial
-
 import numpy as np
 from thinc.api import Model
 
 from ..compiled.affine import affine
 from ..compiled.jit import allocating_kernel
 from ..compiled.lstm import recur
-from ..crf.chain import Lattice
 from ..features.templates import combine
-from ..features.units import Units
 from .packed import Arrays, add_features, number_columns
 
 _GROUPS = 4  # Every model passes this many tables of embeddings, so that one kernel serves all.
 
 
-def fuse(
-    nodes_end: int, edges_end: int, encoder: Model | None = None
-) -> Callable[[Model, Units], Lattice] | None:
-    """The function that predicts, if the encoder suits it. The ends are rows of the keys."""
+def fused_ends(nodes_end: int, edges_end: int, encoder: Model | None = None) -> np.ndarray | None:
+    """The rows of the keys at which each table's templates end, if the encoder can be fused."""
     groups = encoder.attrs["groups"] if encoder and encoder.name == "bilstm" else []
     if encoder and not (0 < len(groups) <= _GROUPS and encoder.attrs["is_plain"]):
         return None
-    return partial(
-        _predict, np.array([nodes_end, edges_end, *(edges_end + g.stop for g in groups)])
-    )
+    return np.array([nodes_end, edges_end, *(edges_end + group.stop for group in groups)])
 
 
-def _predict(ends: np.ndarray, model: Model, units: Units) -> Lattice:
-    featurizer, (nodes, edges, output, *_) = model.attrs["featurizer"], model.shims
+def fused_arrays(model: Model) -> tuple | None:
+    """The first arguments of `score`: the model's present weights, if it can be fused."""
+    attrs, shims = model.attrs, model.shims
+    if attrs["fused_ends"] is None or shims[-1]:
+        return None
     network = None
     for encoder in model.layers:
         recurrent, *tables = encoder.shims
         [lstm], embeddings = recurrent.compiled, tuple([table.packed.arrays for table in tables])
         embeddings += embeddings[:1] * (_GROUPS - len(tables))
-        network = embeddings, lstm.project.arrays, lstm.arrays, output.compiled.arrays
-    discrete = featurizer.arrays, nodes.packed.arrays, edges.packed.arrays
-    columns, size = featurizer.attributes.columns(units), len(units.starts)
-    emissions, which = np.zeros((size, nodes.width), np.float32), np.empty(size, np.intp)
-    transitions = _score(columns, units.bounds, ends, *discrete, network, emissions, which)
-    return Lattice(emissions, transitions, which, units.bounds, model.get_dim("nO"))
+        network = embeddings, lstm.project.arrays, lstm.arrays, shims[2].compiled.arrays
+    tables = shims[0].packed.arrays, shims[1].packed.arrays
+    return (attrs["fused_ends"], attrs["featurizer"].arrays, *tables), network
 
 
 @allocating_kernel
-def _score(
+def score(
+    discrete: tuple[np.ndarray, tuple, Arrays, Arrays],
+    network: tuple | None,
     columns: np.ndarray,
     bounds: np.ndarray,
-    ends: np.ndarray,
-    templates: tuple[np.ndarray, ...],
-    nodes: Arrays,
-    edges: Arrays,
-    network: tuple | None,
-    emissions: np.ndarray,
-    which: np.ndarray,
-) -> np.ndarray:
-    """Fill `emissions` and `which`, and return the transitions."""
-    (size, width), first = emissions.shape, np.intp(0)
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A lattice's emissions, transitions and edges, from the attributes' columns."""
+    ends, templates, nodes, edges = discrete
+    size, width, first = columns.shape[1], nodes[1].shape[1], np.intp(0)
+    emissions, which = np.zeros((size, width), np.float32), np.empty(size, np.intp)
     keys = np.empty((ends[-1], size), np.uint64)
     combine(templates, columns, bounds, keys)
     if network is not None:
@@ -79,4 +67,4 @@ def _score(
     distinct = number_columns(keys[ends[0] : ends[1]], which)
     transitions = np.zeros((distinct.shape[1], width * width), np.float32)
     add_features(edges, distinct, transitions, first)
-    return transitions.reshape(-1, width, width)
+    return emissions, transitions.reshape(-1, width, width), which

@@ -34,11 +34,11 @@ class ChunkScheme:
             allowed = {FREE: exists, JOIN: ~is_edge | is_outside, BREAK: is_edge}
             return np.array([allowed[link] for link in sorted(allowed)]) & exists
 
-        self._penalties = _penalty(may_be(self.opens)[:, None] & may_be(self.closes))
+        penalties = _penalty(may_be(self.opens)[:, None] & may_be(self.closes))
         # Ties go to single units. An untrained segmenter would fill the vocabulary with pairs.
-        self._penalties[..., ~self.closes] -= _HAIR
+        penalties[..., ~self.closes] -= _HAIR
         continues = ~self.opens & (self.types[:, None] == self.types)
-        self._illegal = _penalty(np.where(self.closes[:, None], self.opens, continues))
+        self.arrays = penalties, _penalty(np.where(self.closes[:, None], self.opens, continues))
 
     def labels(self, kind: int, length: int) -> np.ndarray:
         """The labels of one chunk."""
@@ -50,14 +50,13 @@ class ChunkScheme:
         scores, matrices, edges, bounds, _ = lattice
         emissions = np.empty(scores.shape, np.float32)
         transitions = np.empty(matrices.shape, np.float32)
-        _add_penalties(scores, self._penalties, links, bounds, emissions)
-        _add_to_each(matrices, self._illegal, transitions)
+        forbid(self.arrays, links, bounds, scores, matrices, emissions, transitions)
         return Lattice(emissions, transitions, edges, bounds, self.n_labels)
 
     def allowed(self, links: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """Which labels agree with the links, bool (units, width)."""
         scores = np.zeros((len(links), len(self.types)), np.float32)
-        _add_penalties(scores, self._penalties, links, bounds, scores)
+        _add_penalties(scores, self.arrays[0], links, bounds, scores)
         return np.isfinite(scores)
 
     def likely_chunks(
@@ -85,11 +84,21 @@ def _penalty(allowed: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _add_to_each(matrices: np.ndarray, term: np.ndarray, out: np.ndarray) -> None:
-    """out = matrices + term, which numpy takes several times as long to start on."""
-    for start in range(0, matrices.size, term.size):
-        for k in range(0, term.size, LANES):
-            store(out, start + k, add(load(matrices, start + k), load(term, k)))
+def forbid(
+    arrays: tuple[np.ndarray, np.ndarray],
+    links: np.ndarray,
+    bounds: np.ndarray,
+    scores: np.ndarray,
+    matrices: np.ndarray,
+    emissions: np.ndarray,
+    transitions: np.ndarray,
+) -> None:
+    """`constrain` for a scheme's `arrays`, into `emissions` and `transitions`."""
+    penalties, illegal = arrays
+    _add_penalties(scores, penalties, links, bounds, emissions)
+    for start in range(0, matrices.size, illegal.size):
+        for k in range(0, illegal.size, LANES):
+            store(transitions, start + k, add(load(matrices, start + k), load(illegal, k)))
 
 
 @kernel

@@ -26,6 +26,7 @@ from ..features.wordlists import read_word_list
 from . import confidence, tokens
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
+from .fused import find_tokens
 from .gold_words import check_segmented_corpus, gold_links, mend, require_words
 from .schemes import ChunkScheme
 from .scorers import Items, word_items
@@ -66,9 +67,10 @@ class Segmenter(ChainPipe):
 
     def cut(self, text: str) -> list[str]:
         """The texts of the tokens that the tokenizer would make, without the cost of a `Doc`."""
-        units, opens = self._read(text)
-        closes = _SCHEME.closes[self.analyze(units).path]
-        return tokens.token_texts(text, tokens.list_tokens(units, closes, opens))
+        if (table := self._in_one_call(text)) is None:
+            units, opens = self._read(text)
+            table = tokens.list_tokens(units, _SCHEME.closes[self.analyze(units).path], opens)
+        return tokens.token_texts(text, table)
 
     def cut_for_search(self, text: str, threshold: float = 0.02) -> list[str]:
         """The words, each after the shorter words in it, to index a text as jieba's users do.
@@ -100,8 +102,15 @@ class Segmenter(ChainPipe):
         return super().nbest(self.make_doc(self.vocab, doc) if isinstance(doc, str) else doc, n)
 
     def make_doc(self, vocab: Vocab, text: str) -> Doc:
+        if not self.confidence and (table := self._in_one_call(text)) is not None:
+            return tokens.make_doc(vocab, text, table)
         units, opens = self._read(text)
         return self._make_doc(vocab, self.analyze(units, self.confidence), opens)
+
+    def _in_one_call(self, text: str) -> np.ndarray | None:
+        if isinstance(text, str) and self.is_initialized and not self.user_words:
+            return find_tokens(self.model, _SCHEME, text)
+        return None
 
     def cleared(self, doc: Doc) -> Doc:
         return self.make_doc(doc.vocab, doc.text)

@@ -19,7 +19,7 @@ def list_tokens(units: Units, closes: np.ndarray, opens: np.ndarray) -> np.ndarr
     which sentences start.
     """
     tokens = np.empty((5, len(units.codes)), np.uint64)
-    return tokens[:, : _list_tokens(units.codes, units.starts, units.ends, closes, opens, tokens)]
+    return tokens[:, : write_tokens(units.codes, units.starts, units.ends, closes, opens, tokens)]
 
 
 def token_texts(text: str, tokens: np.ndarray) -> list[str]:
@@ -33,7 +33,7 @@ def make_doc(vocab: Vocab, text: str, tokens: np.ndarray) -> Doc:
 
 
 @kernel
-def _list_tokens(
+def write_tokens(
     codes: np.ndarray,
     starts: np.ndarray,
     ends: np.ndarray,
@@ -41,6 +41,7 @@ def _list_tokens(
     opens: np.ndarray,
     out: np.ndarray,
 ) -> int:
+    """`list_tokens`, into `out`. Return their number."""
     n = done = first = 0
     for i in range(len(starts) + 1):
         if i == first:

@@ -1,6 +1,8 @@
 import pytest
 from numpy.testing import assert_array_equal
 
+from spacy_joint_crf.models.fused import fused_arrays
+
 SMALL = {"input_width": 16, "width": 32}
 
 
@@ -19,9 +21,9 @@ def test_one_call_gives_what_the_layers_give(blank, train, component, model):
     if component != "segmenter":
         nlp.add_pipe("joint_crf_segmenter", first=True)
     units = pipe.units([nlp(example.text) for example in train(nlp, steps=3)])
-    assert pipe.model.attrs["fused"]
+    assert fused_arrays(pipe.model)
     [fused] = pipe.model.predict(units)
-    pipe.model.attrs["fused"] = None
+    pipe.model.attrs["fused_ends"] = None
     [layered] = pipe.model.predict(units)
     assert fused.emissions.any()
     for ours, theirs in zip(fused, layered, strict=True):
@@ -43,5 +45,5 @@ def test_other_networks_predict_by_layers(blank, train, network):
     model = {"mode": "neural", "tok2vec": SMALL | network}
     segmenter = nlp.add_pipe("joint_crf_segmenter", config={"model": model})
     examples = train(nlp, steps=40)
-    assert segmenter.model.attrs["fused"] is None
+    assert fused_arrays(segmenter.model) is None
     assert segmenter.cut(examples[0].text) == [token.text for token in examples[0].reference]
