@@ -1,8 +1,10 @@
-"""From a short text to its tokens in one compiled call.
+"""From a short text to its tokens, with little or no Python on the way.
 
 The tokenizer gets one text at a time, and on a sentence the Python between the segmenter's kernels
 takes longer than they do. This calls the same kernels in the same order with nothing in between.
 """
+
+from typing import Any
 
 import numpy as np
 from thinc.api import Model
@@ -19,8 +21,12 @@ from .schemes import ChunkScheme, forbid
 from .tokens import write_tokens
 
 
-def find_tokens(model: Model, scheme: ChunkScheme, text: str) -> np.ndarray | None:
-    """The array of tokens, or None if the text or the model needs Python between the kernels."""
+def find_tokens(model: Model, scheme: ChunkScheme, text: str, compiled: bool) -> np.ndarray | None:
+    """The array of tokens, or None if the text or the model needs the full way.
+
+    compiled: run the steps as one kernel. That saves about a quarter of the time, but adds seconds
+        to the first call after installing, and beside the making of a `Doc` the saving is small.
+    """
     attributes = model.attrs["featurizer"].attributes
     if (
         len(text) > MAX_SEQUENCE
@@ -31,7 +37,9 @@ def find_tokens(model: Model, scheme: ChunkScheme, text: str) -> np.ndarray | No
     codes, tokens = encode(text), np.empty((5, len(text)), np.uint64)
     given = codes, character_table(), sentence_roles(), find_gaps(text, codes)
     labels = scheme.arrays, scheme.closes, scheme.n_labels
-    return tokens[:, : _find_tokens(*given, attributes.arrays, *fused, *labels, tokens)]
+    steps: Any = _find_tokens
+    steps = steps if compiled else steps.py_func
+    return tokens[:, : steps(*given, attributes.arrays, *fused, *labels, tokens)]
 
 
 @allocating_kernel
@@ -44,7 +52,7 @@ def _find_tokens(
     discrete: tuple,
     network: tuple | None,
     scheme: tuple[np.ndarray, np.ndarray],
-    closing: np.ndarray,
+    closes: np.ndarray,
     n_labels: int,
     tokens: np.ndarray,
 ) -> int:
@@ -54,12 +62,7 @@ def _find_tokens(
     starts, ends, bounds = units[0, :n], units[1, :n], units[2, : m + 1]
     columns = compiled_columns(attributes, codes, table, starts, ends, bounds, 0.0, np.intp(0))
     emissions, transitions, edges = score(discrete, network, columns, bounds)
-    links, path, closes = np.empty(n, np.int8), np.empty(n, np.intp), np.empty(n, np.bool_)
-    for i in range(n):
-        links[i] = gaps[starts[i]]
-    forbid(scheme, links, bounds, emissions, transitions, emissions, transitions)
-    best = np.empty(emissions.shape, np.float32)
+    forbid(scheme, gaps[starts], bounds, emissions, transitions, emissions, transitions)
+    best, path = np.empty(emissions.shape, np.float32), np.empty(n, np.intp)
     run_viterbi(emissions, transitions, edges, bounds, n_labels, best, path)
-    for i in range(n):
-        closes[i] = closing[path[i]]
-    return write_tokens(codes, starts, ends, closes, opens, tokens)
+    return write_tokens(codes, starts, ends, closes[path], opens, tokens)

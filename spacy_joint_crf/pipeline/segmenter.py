@@ -67,7 +67,7 @@ class Segmenter(ChainPipe):
 
     def cut(self, text: str) -> list[str]:
         """The texts of the tokens that the tokenizer would make, without the cost of a `Doc`."""
-        if (table := self._in_one_call(text)) is None:
+        if (table := self._short_way(text, compiled=True)) is None:
             units, opens = self._read(text)
             table = tokens.list_tokens(units, _SCHEME.closes[self.analyze(units).path], opens)
         return tokens.token_texts(text, table)
@@ -102,14 +102,14 @@ class Segmenter(ChainPipe):
         return super().nbest(self.make_doc(self.vocab, doc) if isinstance(doc, str) else doc, n)
 
     def make_doc(self, vocab: Vocab, text: str) -> Doc:
-        if not self.confidence and (table := self._in_one_call(text)) is not None:
+        if not self.confidence and (table := self._short_way(text, compiled=False)) is not None:
             return tokens.make_doc(vocab, text, table)
         units, opens = self._read(text)
         return self._make_doc(vocab, self.analyze(units, self.confidence), opens)
 
-    def _in_one_call(self, text: str) -> np.ndarray | None:
+    def _short_way(self, text: str, compiled: bool) -> np.ndarray | None:
         if isinstance(text, str) and self.is_initialized and not self.user_words:
-            return find_tokens(self.model, _SCHEME, text)
+            return find_tokens(self.model, _SCHEME, text, compiled)
         return None
 
     def cleared(self, doc: Doc) -> Doc:

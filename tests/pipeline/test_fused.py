@@ -26,11 +26,12 @@ PIECES += ["8.6%", "mp3", "www.example.com/a?b"]
 @given(st.lists(st.sampled_from(PIECES) | st.characters(codec="utf8"), max_size=40).map("".join))
 @example("")
 @example(" \n")
-def test_one_call_gives_the_tokens_that_the_steps_give(shared_chinese, text):
+def test_the_short_way_gives_the_tokens_of_the_full_way(shared_chinese, text):
     segmenter = shared_chinese.get_pipe("joint_crf_segmenter")
     units, opens = character_units(text)
     expected = list_tokens(units, segmenter.scheme.closes[segmenter.analyze(units).path], opens)
-    assert_array_equal(find_tokens(segmenter.model, segmenter.scheme, text), expected)
+    for compiled in (False, True):
+        assert_array_equal(find_tokens(segmenter.model, segmenter.scheme, text, compiled), expected)
 
 
 def test_a_template_that_python_works_out_is_not_left_empty(blank, train):
@@ -38,5 +39,5 @@ def test_a_template_that_python_works_out_is_not_left_empty(blank, train):
     model = {"mode": "discrete", "node_templates": ["connect[0]"]}
     segmenter = nlp.add_pipe("joint_crf_segmenter", config={"model": model})
     train(nlp, steps=1)
-    assert find_tokens(segmenter.model, segmenter.scheme, "今天") is None
+    assert find_tokens(segmenter.model, segmenter.scheme, "今天", True) is None
     assert "".join(segmenter.cut("今天")) == "今天"
