@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
-from thinc.api import Model
+from thinc.api import Model, set_dropout_rate
 
 from ..compiled.simd import LANES, padded
 from ..crf.chain import Lattice
@@ -40,6 +40,8 @@ class Layout:
     encoder: slice
     solo: float
     dropout_scale: float
+    # Not an attribute of its own: thinc would save an array, and a base's would replace this one.
+    fused_ends: np.ndarray | None
 
 
 def build_chain_crf_v1(
@@ -91,9 +93,13 @@ def build_chain_crf_v1(
         attrs={
             "featurizer": Featurizer([*nodes, *edges, *inputs]),
             "layout": Layout(
-                slice(a), slice(a, b), slice(b, None), solo if mode == "joint" else 0, dropout_scale
+                slice(a),
+                slice(a, b),
+                slice(b, None),
+                solo if mode == "joint" else 0,
+                dropout_scale,
+                fused_ends(a, b, *encoders),
             ),
-            "fused_ends": fused_ends(a, b, *encoders),
             "dropout_rate": 0.0,
             "resize_output": resize_output,
         },
@@ -167,9 +173,20 @@ def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[
     return [Lattice(emissions, transitions, which, units.bounds, model.get_dim("nO"))], None
 
 
-def _begin_update(model: Model, units: Units) -> tuple[list[Lattice], Callable]:
+def preview(model: Model, units: Units) -> Lattice:
+    """Nearly what `predict` gives, without its packing of every table after each step."""
+    rate = model.attrs["dropout_rate"]
+    lattices, _ = _begin_update(set_dropout_rate(model, 0.0), units, pruned=True)
+    set_dropout_rate(model, rate)
+    return lattices[0]
+
+
+def _begin_update(
+    model: Model, units: Units, pruned: bool = False
+) -> tuple[list[Lattice], Callable]:
     layout, (nodes, edges, *outputs, meta) = model.attrs["layout"], model.shims
     noise = make_noise(units, scaled(model.attrs["dropout_rate"], layout.dropout_scale))
+    noise = noise._replace(pruned=pruned)
     keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3)
     discrete, backprop_nodes = nodes.begin_update((keys[layout.nodes], noise))
     if meta:

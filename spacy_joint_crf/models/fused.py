@@ -27,7 +27,7 @@ def fused_ends(nodes_end: int, edges_end: int, encoder: Model | None = None) -> 
 def fused_arrays(model: Model) -> tuple | None:
     """The first arguments of `score`: the model's present weights, if it can be fused."""
     attrs, shims = model.attrs, model.shims
-    if attrs["fused_ends"] is None or shims[-1]:
+    if (ends := attrs["layout"].fused_ends) is None or shims[-1]:
         return None
     network = None
     for encoder in model.layers:
@@ -36,7 +36,7 @@ def fused_arrays(model: Model) -> tuple | None:
         embeddings += embeddings[:1] * (_GROUPS - len(tables))
         network = embeddings, lstm.project.arrays, lstm.arrays, shims[2].compiled.arrays
     tables = shims[0].packed.arrays, shims[1].packed.arrays
-    return (attrs["fused_ends"], attrs["featurizer"].arrays, *tables), network
+    return (ends, attrs["featurizer"].arrays, *tables), network
 
 
 @allocating_kernel

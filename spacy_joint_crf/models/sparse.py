@@ -47,12 +47,13 @@ class Learning:
 
 
 class Noise(NamedTuple):
-    """What to hide in a training step. Without dropout, the rows that pruning leaves out."""
+    """What to hide in a training step. Without dropout, nothing is hidden."""
 
     dropout: float
     # One of 32 bits for each position, chosen by its sentence's text. The bits that a feature has
     # met count its sentences, however many epochs there are.
     origins: np.ndarray
+    pruned: bool = False  # also hide the rows that are too small to predict
 
 
 class SparseTable(Shim):
@@ -150,11 +151,10 @@ class _Learner:
         keys, rows = keys.copy(), np.empty(keys.shape, np.int32)
         find_rows(self.slots, self.weights, keys, rows)
         rarity = self.learning.rarity if noise.dropout else 0.0
-        _hide(keys, rows, self.origins, *noise, rarity, np.random.randint(2**62))
+        _hide(keys, rows, self.origins, *noise[:2], rarity, np.random.randint(2**62))
         scale = 1 / (1 - noise.dropout)
         out = np.zeros((keys.shape[1], self.weights.shape[1]), np.float32)
-        # A row that counted here but not in predictions would end learning before it shows.
-        shown = rows if noise.dropout else _pruned(rows, self.weights, self.learning.prune)
+        shown = _pruned(rows, self.weights, self.learning.prune) if noise.pruned else rows
         add_rows(self.weights, scale, shown, out, 0)
 
         def backprop(d_out: np.ndarray) -> None:

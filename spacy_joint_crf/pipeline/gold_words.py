@@ -48,6 +48,7 @@ def mend(
     Such text tells only where words must end, and a model would learn from it to end them
     everywhere. So it teaches just where the model is wrong, and there the best words that mend it.
     The lattice must be free of dropout, whose errors would be mended in that one direction too.
+    It must be pruned, or a correction would stop growing while it is too small to be saved.
     """
     mended = best_path(scheme.constrain(lattice, links))
     wrong = mended != best_path(lattice)

@@ -15,7 +15,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.vocab import Vocab
-from thinc.api import Model, set_dropout_rate
+from thinc.api import Model
 
 from ..compiled.simd import LANES
 from ..crf.chain import Lattice, Posterior, best_path
@@ -23,6 +23,7 @@ from ..features.lexicon import Lexicon
 from ..features.rules import BREAK, FREE, JOIN
 from ..features.units import Units, character_units
 from ..features.wordlists import read_word_list
+from ..models.chain import preview
 from . import confidence, tokens
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
@@ -259,7 +260,8 @@ class Segmenter(ChainPipe):
         words, entities = (np.where(rules == FREE, links, rules) for links in (words, entities))
         units, taught = self._with_docs(units), words
         if unknown.any():
-            taught, words = mend(_SCHEME, self._without_dropout(units), words, unknown)
+            predicted = _SCHEME.constrain(preview(self.model, units), rules)
+            taught, words = mend(_SCHEME, predicted, words, unknown)
         loss, lattice = self._backprop(
             units,
             _SCHEME.allowed(taught, units.bounds),
@@ -277,13 +279,6 @@ class Segmenter(ChainPipe):
             example.predicted = tokens.make_doc(example.predicted.vocab, text, table)
             start += len(text) + 1
         return loss
-
-    def _without_dropout(self, units: Units) -> Lattice:
-        """The lattice of the weights in training. `predict` would pack them all at every step."""
-        rate = self.model.attrs["dropout_rate"]
-        lattices, _ = set_dropout_rate(self.model, 0.0).begin_update(units)
-        set_dropout_rate(self.model, rate)
-        return _SCHEME.constrain(lattices[0], units.links())
 
     def _path_to_pass_on(
         self, lattice: Lattice, words: np.ndarray, entities: np.ndarray

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -23,7 +25,7 @@ def test_one_call_gives_what_the_layers_give(blank, train, component, model):
     units = pipe.units([nlp(example.text) for example in train(nlp, steps=3)])
     assert fused_arrays(pipe.model)
     [fused] = pipe.model.predict(units)
-    pipe.model.attrs["fused_ends"] = None
+    pipe.model.attrs["layout"] = replace(pipe.model.attrs["layout"], fused_ends=None)
     [layered] = pipe.model.predict(units)
     assert fused.emissions.any()
     for ours, theirs in zip(fused, layered, strict=True):

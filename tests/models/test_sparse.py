@@ -41,12 +41,11 @@ def test_small_gradients_earn_no_row_and_small_weights_are_pruned():
     backprop(np.array([[0.01], [0.1], [1.0]]))
     table.finish_update(None)
     assert table.packed.rows(KEYS[:3]).tolist() == [0, 0, 1]
-    # Without dropout, training sees what prediction sees, and a pruned row goes on growing.
-    out, backprop = table.begin_update((KEYS[None, :3], Noise(0.0, np.ones(3, np.uint32))))
+    noise = Noise(0.0, np.ones(3, np.uint32))
+    out, _ = table.begin_update((KEYS[None, :3], noise))
+    assert (out[:, 0] != 0).tolist() == [False, True, True]
+    out, _ = table.begin_update((KEYS[None, :3], noise._replace(pruned=True)))
     assert_allclose(out, predict(table, KEYS[None, :3]), atol=1e-6)
-    backprop(np.array([[0.01], [0.15], [0.0]]))
-    table.finish_update(None)
-    assert table.packed.rows(KEYS[:3]).astype(bool).tolist() == [False, True, True]
 
 
 def test_a_loaded_table_learns_slowly_unless_it_is_unsettled():
