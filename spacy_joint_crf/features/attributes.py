@@ -103,8 +103,8 @@ class Attributes:
 
     @property
     def arrays(self) -> tuple:
-        lex, gaz, seen = map(self.lexicons.__getitem__, _LEXICONS)
-        return self._height, self._spellings, (lex.slots, gaz.slots, seen.slots), self._matched
+        slots = tuple([self.lexicons[name].slots for name in _LEXICONS])
+        return self._height, self._spellings, slots, self._matched
 
     def columns(self, units: Units, lexicon_dropout: float = 0.0) -> np.ndarray:
         """uint64 (attributes, units). `rows` tells where each attribute is."""

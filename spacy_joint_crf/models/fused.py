@@ -26,17 +26,17 @@ def fused_ends(nodes_end: int, edges_end: int, encoder: Model | None = None) -> 
 
 def fused_arrays(model: Model) -> tuple | None:
     """The first arguments of `score`: the model's present weights, if it can be fused."""
-    attrs, shims = model.attrs, model.shims
-    if (ends := attrs["layout"].fused_ends) is None or shims[-1]:
+    ends, (nodes, edges, *outputs, meta) = model.attrs["layout"].fused_ends, model.shims
+    if ends is None or meta:
         return None
     network = None
     for encoder in model.layers:
         recurrent, *tables = encoder.shims
         [lstm], embeddings = recurrent.compiled, tuple([table.packed.arrays for table in tables])
         embeddings += embeddings[:1] * (_GROUPS - len(tables))
-        network = embeddings, lstm.project.arrays, lstm.arrays, shims[2].compiled.arrays
-    tables = shims[0].packed.arrays, shims[1].packed.arrays
-    return (ends, attrs["featurizer"].arrays, *tables), network
+        network = embeddings, lstm.project.arrays, lstm.arrays, outputs[0].compiled.arrays
+    discrete = ends, model.attrs["featurizer"].arrays, nodes.packed.arrays, edges.packed.arrays
+    return discrete, network
 
 
 @allocating_kernel

@@ -151,7 +151,8 @@ class _Learner:
         keys, rows = keys.copy(), np.empty(keys.shape, np.int32)
         find_rows(self.slots, self.weights, keys, rows)
         rarity = self.learning.rarity if noise.dropout else 0.0
-        _hide(keys, rows, self.origins, *noise[:2], rarity, np.random.randint(2**62))
+        salt = np.random.randint(2**62)
+        _hide(keys, rows, self.origins, noise.dropout, noise.origins, rarity, salt)
         scale = 1 / (1 - noise.dropout)
         out = np.zeros((keys.shape[1], self.weights.shape[1]), np.float32)
         shown = _pruned(rows, self.weights, self.learning.prune) if noise.pruned else rows
