@@ -19,7 +19,7 @@ from spacy_joint_crf.pipeline.scorers import score_entities, score_tags, score_w
 from .corpora import LANGUAGES, converted, read_docs
 from .training import Run
 
-SYSTEMS = "spacy,crfsuite,discrete,neural,joint,joint+vectors,discrete+meta,joint+meta"
+SYSTEMS = "spacy,crfsuite,discrete,neural,joint,discrete+meta,joint+vectors,joint+vectors+meta"
 SCORES = {
     "segmenter": (score_words, "token_f"),
     "tagger": (score_tags, "tag_acc"),

@@ -17,19 +17,20 @@ from typer import Argument, Option
 from spacy_joint_crf.evaluation.tables import make_table
 from spacy_joint_crf.textfiles import read_lines
 
-from .training import Run, raw_text
+from .raw import wikipedia
+from .training import Run
 
 
 def measure(source: Path, demo: Path, work: Path) -> Iterator[list[str]]:
     news = source / "peoples-daily-1998/199801.txt"
     yield ["convert, 1.1M words", *_run("convert", news, work / "news.spacy")]
-    text = _first(raw_text(source, "zh"), 9 * 10**6, len, work / "zh.txt")
+    text = _first(wikipedia(source, "zh"), 9 * 10**6, len, work / "zh.txt")
     for workers in (1, 2):
         figures = _run("annotate", demo, text, "--output", work / "out.txt", "--workers", workers)
         yield [f"annotate, 9M characters, --workers {workers}", *figures]
     tagger = Run("ewt", "tagger", "discrete").pipeline(source)
     for words in (10**6, 10**7):
-        text = _first(raw_text(source, "en"), words, lambda s: len(s.split()), work / "en.txt")
+        text = _first(wikipedia(source, "en"), words, lambda s: len(s.split()), work / "en.txt")
         yield [f"meta, {words:,} English words", *_run("meta", tagger, text, work / str(words))]
 
 

@@ -27,6 +27,7 @@ from spacy_joint_crf.textfiles import read_lines
 from spacy_joint_crf.training.reader import bare_copy
 
 from .corpora import WORK, converted, read_docs
+from .raw import wikipedia
 from .timing import (
     Job,
     each,
@@ -61,7 +62,7 @@ class Bench:
     @cached_property
     def paragraphs(self) -> Iterator[str]:
         """Wikipedia, which nothing here was trained on. Each race takes text not used before."""
-        return (line for line in read_lines(self.source / "raw-zh/wikipedia.txt.xz") if line)
+        return (line for line in read_lines(wikipedia(self.source, "zh")) if line)
 
     def sentences(self, n: int) -> list[str]:
         pieces = (s for line in self.paragraphs for s in regex.findall("[^。]+。?", line))

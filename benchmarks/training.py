@@ -2,6 +2,7 @@
 
 import os
 import resource
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,13 +12,14 @@ from spacy.cli.init_config import init_config
 from spacy_joint_crf.training.config import make_config
 
 from .corpora import LANGUAGES, WORK, converted, run_spacy
+from .raw import raw_text
 
 
 @dataclass(frozen=True)
 class Run:
     corpus: str
     components: str  # as for `init-config --pipeline`
-    system: str = "joint"  # "spacy", or a mode and then perhaps "+vectors" or "+meta"
+    system: str = "joint"  # "spacy", or a mode and then perhaps "+vectors", "+meta" or both
     seed: int = 0
     sentences: int = 0  # how many to train on, if not all
 
@@ -51,14 +53,8 @@ class Run:
                     "gold_tokens": True,
                 }
         else:
-            mode, _, extra = self.system.partition("+")
-            resources = pretrained(source, lang) if extra == "vectors" else None
-            if extra == "meta":
-                base, resources = replace(self, system=mode).pipeline(source), self.folder / "meta"
-                on_words = lang == "zh" and "tagger" in components
-                raw = _raw_words(source) if on_words else raw_text(source, lang)
-                run_spacy("joint-crf", "meta", base, raw, resources)
-            config = make_config(lang, components, mode, resources=resources)
+            mode = self.system.partition("+")[0]
+            config = make_config(lang, components, mode, resources=self._resources(source))
         config["system"]["seed"] = self.seed
         config["corpora"]["train"]["limit"] = self.sentences
         config["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v1"}
@@ -70,6 +66,22 @@ class Run:
         run_spacy("train", self.folder / "config.cfg", "--output", self.folder, *paths)
         srsly.write_json(self.folder / "cost.json", {"seconds": _children_seconds() - before})
 
+    def _resources(self, source: Path) -> Path | None:
+        lang = LANGUAGES[self.corpus]
+        vectors = pretrained(source, lang) if "+vectors" in self.system else None
+        if not self.system.endswith("+meta"):
+            return vectors
+        base = replace(self, system=self.system.removesuffix("+meta")).pipeline(source)
+        on_words = lang == "zh" and "tagger" in self.components
+        raw, folder = (
+            _raw_words(source) if on_words else raw_text(source, lang),
+            self.folder / "meta",
+        )
+        run_spacy("joint-crf", "meta", base, raw, folder)
+        if vectors:
+            shutil.copytree(vectors, folder, dirs_exist_ok=True)
+        return folder
+
 
 def pretrained(source: Path, lang: str) -> Path:
     folder = WORK / f"resources-{lang}"
@@ -77,10 +89,6 @@ def pretrained(source: Path, lang: str) -> Path:
         words = ["--pipeline", Run("gsd", "segmenter").pipeline(source)] if lang == "zh" else []
         run_spacy("joint-crf", "pretrain", raw_text(source, lang), folder, "--lang", lang, *words)
     return folder
-
-
-def raw_text(source: Path, lang: str) -> Path:
-    return source / f"raw-{lang}/wikipedia.txt.xz"
 
 
 def _raw_words(source: Path) -> Path:
