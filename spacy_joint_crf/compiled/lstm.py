@@ -52,7 +52,7 @@ class CompiledLSTM:
         """(positions, 2 * hidden), for the sequences bounds[s]:bounds[s + 1] of `inputs`."""
         size = padded(self._hidden)
         out = np.empty((len(inputs), 2 * size), np.float32)
-        recur(self.arrays, self.project(inputs), bounds, out)
+        recur(self.arrays, self.project(inputs), np.arange(len(inputs)), bounds, out)
         if size == self._hidden:
             return out
         return np.hstack([out[:, : self._hidden], out[:, size : size + self._hidden]])
@@ -60,9 +60,13 @@ class CompiledLSTM:
 
 @allocating_kernel
 def recur(
-    arrays: tuple[np.ndarray, np.ndarray], gates: np.ndarray, bounds: np.ndarray, out: np.ndarray
+    arrays: tuple[np.ndarray, np.ndarray],
+    gates: np.ndarray,
+    rows: np.ndarray,
+    bounds: np.ndarray,
+    out: np.ndarray,
 ) -> None:
-    """Write the states (positions, 2 * size), given W x + b as `gates` (positions, 8 * size)."""
+    """Write the states (positions, 2 * size), given W x[t] + b as `gates[rows[t]]` (8 * size)."""
     u, scales = arrays
     size, half = len(scales) // 8, splat(0.5)
     cells, rounded = np.empty((2, size), np.float32), np.empty((1, size), np.int16)
@@ -83,7 +87,7 @@ def recur(
                         s1 = add_pair_products(s1, rounded, k, u, at + 2 * LANES)
                         s2 = add_pair_products(s2, rounded, k, u, at + 4 * LANES)
                         s3 = add_pair_products(s3, rounded, k, u, at + 6 * LANES)
-                    at, column = 4 * (here + unit), 4 * own
+                    at, column = 4 * (2 * size * rows[t] + own), 4 * own
                     i = _gate(s0, scales, column, gates, at)
                     f = _gate(s1, scales, column + LANES, gates, at + LANES)
                     g = _gate(s2, scales, column + 2 * LANES, gates, at + 2 * LANES)

@@ -55,13 +55,16 @@ def score(
     if network is not None:
         embeddings, project, lstm, output = network
         embedded, n_gates = embeddings[0][1].shape[1], project[1].shape[1]
-        x = np.zeros((size, embedded * (len(ends) - 2)), np.float32)
+        # Most words of a batch are repeats, which are embedded and projected only once.
+        inputs = number_columns(keys[ends[1] :], which)
+        x = np.zeros((inputs.shape[1], embedded * (len(ends) - 2)), np.float32)
         for g in range(len(ends) - 2):
-            add_features(embeddings[g], keys[ends[g + 1] : ends[g + 2]], x, g * embedded)
-        gates = np.empty((size, n_gates), np.float32)
+            group = inputs[ends[g + 1] - ends[1] : ends[g + 2] - ends[1]]
+            add_features(embeddings[g], group, x, g * embedded)
+        gates = np.empty((len(x), n_gates), np.float32)
         states = np.empty((size, n_gates // 4), np.float32)
         affine(project, x, gates)
-        recur(lstm, gates, bounds, states)
+        recur(lstm, gates, which, bounds, states)
         affine(output, states, emissions)
     add_features(nodes, keys[: ends[0]], emissions, first)
     distinct = number_columns(keys[ends[0] : ends[1]], which)
