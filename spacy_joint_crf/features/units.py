@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from spacy.attrs import IS_SPACE, LENGTH, SENT_START, SPACY
+from spacy.attrs import IS_SPACE, LENGTH, ORTH, SENT_START, SPACY
 from spacy.tokens import Doc
 
 from ..compiled.jit import kernel
 from .characters import KIND, LAST_CODE, PUNCTUATION, SPACE, character_table, encode
 from .rules import JOIN, find_gaps
 from .sentences import find_sentences
+from .texts import joined_text
 
 MAX_SEQUENCE = 1024
 """A longer sentence is labelled in pieces, so that memory and rounding errors stay bounded."""
@@ -96,9 +97,9 @@ def list_characters(
 
 def token_units(docs: Sequence[Doc], *, text_rules: bool = False) -> Units:
     """The tokens of `docs`, in the sentences that are set. A line break parts the texts."""
-    text = "\n".join([doc.text for doc in docs])
+    tokens = token_array(docs, [LENGTH, SPACY, SENT_START, IS_SPACE, ORTH])
+    text = joined_text(docs, tokens[:, 4], tokens[:, 1])
     codes = encode(text)
-    tokens = token_array(docs, [LENGTH, SPACY, SENT_START, IS_SPACE])
     arrays = np.empty((4, len(tokens) + 1), np.intp)
     n, m = _list_tokens(tokens, np.array([len(doc) for doc in docs], np.intp), arrays)
     gaps = find_gaps(text, codes) if text_rules else None
