@@ -1,7 +1,7 @@
 """A pipeline over a stream of lines: in order, in bounded memory, here or on a cluster."""
 
 import multiprocessing
-import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -19,6 +19,7 @@ from typing import NamedTuple
 from uuid import uuid4
 
 import spacy
+import torch
 from spacy.language import Language
 from spacy.util import import_file
 
@@ -115,10 +116,11 @@ def _local(workers: int) -> Iterator[tuple[Executor, int]]:
     if workers == 1:
         executor, backlog = ThreadPoolExecutor(1), 1
     else:
-        # Each worker would otherwise start a BLAS and a PyTorch thread for every core.
-        os.environ.setdefault("OMP_NUM_THREADS", "1")
-        context = multiprocessing.get_context("spawn")
-        executor, backlog = ProcessPoolExecutor(workers, context), 4 * workers
+        # A forked worker is spared seconds of imports. PyTorch hangs in one unless it keeps to a
+        # single thread, which also keeps the workers off each other's cores.
+        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+        executor = ProcessPoolExecutor(workers, context, torch.set_num_threads, (1,))
+        backlog = 4 * workers
     try:
         yield executor, backlog
     except BrokenExecutor as error:

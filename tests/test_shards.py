@@ -9,6 +9,7 @@ from itertools import count, islice
 
 import pytest
 import spacy
+import torch
 
 from spacy_joint_crf.shards import Shard, WorkerError, map_shards, split_shards
 
@@ -98,3 +99,18 @@ def test_a_cluster_gives_the_same_although_a_worker_is_killed(pipeline, cluster)
     before = list(islice(results, 5))
     workers[0].kill()
     assert before + list(results) == expected
+
+
+def add_up(nlp, shard):
+    return int(torch.ones(10**6).sum())
+
+
+def test_workers_can_use_pytorch_after_this_process_has_used_its_threads(pipeline):
+    threads = torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        expected = add_up(None, None)
+        results = map_shards(add_up, pipeline, split_shards(LINES, 1000), workers=2)
+        assert {total for _, total in results} == {expected}
+    finally:
+        torch.set_num_threads(threads)
