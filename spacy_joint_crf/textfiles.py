@@ -2,6 +2,7 @@
 
 import lzma
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5"]
 STDIN = "-"
 
 _SAMPLE_BYTES = 1 << 16
+_HIGH_BYTE = re.compile(rb"[\x80-\xff]")
+_LONE_HIGH_BYTE = re.compile(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])")
 _READ_ERRORS = (OSError, EOFError, lzma.LZMAError, zlib.error)
 
 
@@ -47,7 +50,8 @@ def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     except UnicodeDecodeError as error:
         # Files are decoded a block at a time, so the fault lies some lines ahead.
         line_number = done + error.object[: error.start].count(b"\n") + 1
-        raise FileError(path, line_number, f"the text is not valid {encoding}") from error
+        cause = f"the text is not valid {encoding}: mend it, or name its encoding, such as cp1252"
+        raise FileError(path, line_number, cause) from error
     except UnicodeError as error:
         raise FileError(path, None, f"the text is not valid {encoding}: {error}") from error
     except LookupError as error:
@@ -57,7 +61,10 @@ def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
 
 
 def detect_encoding(path: str | Path) -> str:
-    """Name the one of `ENCODINGS` that a file is in. A pipe is UTF-8: it can be read only once."""
+    """Name the one of `ENCODINGS` that a file is in, or else the one in which to report its fault.
+
+    A pipe is UTF-8: it can be read only once.
+    """
     if str(path) == STDIN or Path(path).is_fifo() or Path(path).is_char_device():
         return "utf_8"
     try:
@@ -68,12 +75,14 @@ def detect_encoding(path: str | Path) -> str:
     matches = charset_normalizer.from_bytes(
         sample, cp_isolation=ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
     )
+    # In Windows-1252, an accent or a curly quote and the next letter pass for a Chinese character.
+    is_western = len(_LONE_HIGH_BYTE.findall(sample)) > 0.8 * len(_HIGH_BYTE.findall(sample))
     if not matches:
-        cause = "the text is not valid UTF-8, UTF-16, GB18030 or Big5: save it as UTF-8"
-        raise FileError(path, None, cause)
+        fitting = ["utf_8"] if is_western else ["utf_8", "gb18030"]
+        return min(fitting, key=lambda name: sample.decode(name, "replace").count("\ufffd"))
     # A word or two can be valid in several encodings. Ties go to the commoner one.
     best = min(matches, key=lambda m: (m.encoding != "utf_8", m.chaos, ENCODINGS.index(m.encoding)))
-    return best.encoding
+    return "utf_8" if is_western and best.encoding != "utf_16" else best.encoding
 
 
 @contextmanager

@@ -58,10 +58,20 @@ def test_a_pipe_loses_nothing_to_detection(tmp_path):
     assert list(read_lines(path)) == ["甲", "乙"]
 
 
-def test_a_bad_byte_is_reported_with_its_line(tmp_path):
+@pytest.mark.parametrize("good", [10, 9000])
+@pytest.mark.parametrize("encoding", ["utf_8", "gb18030"])
+def test_a_bad_byte_is_reported_with_its_line(tmp_path, good, encoding):
     path = tmp_path / "text.txt"
-    path.write_bytes("今天天气很好。\n".encode() * 9000 + b"\xff\n")
-    with pytest.raises(FileError, match=r"text\.txt, line 9001: the text is not valid utf"):
+    path.write_bytes("今天天气很好。\n".encode(encoding) * good + b"\xff\n")
+    with pytest.raises(FileError, match=rf"text\.txt, line {good + 1}: .* not valid {encoding}"):
+        list(read_lines(path))
+
+
+@pytest.mark.parametrize("line", ["I don’t know Zürich’s mayor.", "Meet me at the café."])
+def test_windows_1252_is_not_taken_for_chinese(tmp_path, line):
+    path = tmp_path / "text.txt"
+    path.write_text(f"Hello.\n{line}\n" * 20, "cp1252")
+    with pytest.raises(FileError, match=r"line 2: .*cp1252"):
         list(read_lines(path))
 
 
