@@ -1,5 +1,6 @@
 """Word list files, as jieba and pkuseg read them: a word, then perhaps a frequency and a tag."""
 
+import csv
 import re
 import warnings
 from collections.abc import Collection, Iterator
@@ -14,10 +15,10 @@ from .lexicon import MAX_ENTRY_LENGTH
 _NUMBER = re.compile(r"\d+(\.\d+)?([eE][+-]?\d+)?")
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
-_CHINESE_THEN_SPACE = re.compile(r"[\u3400-\u9fff]\s")
+_MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,]")
 _TITLE = re.compile(
-    r"((words?|term|entry|name|freq|frequency|count|tag|pos|type|label"
-    r"|词|词语|词条|词汇|单词|名称|词频|频率|频次|词性|类型|类别|标签)([\s,]+|$)){2,3}",
+    r'("?(words?|term|entry|entity|name|freq|frequency|count|tag|pos|type|label'
+    r'|词|词语|词条|词汇|单词|名称|实体|词频|频率|频次|词性|类型|类别|标签)"?([\s,，]+|$)){2,3}',
     re.IGNORECASE,
 )
 # The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks, and of NER.
@@ -36,13 +37,15 @@ class Listed(NamedTuple):
 
 
 def read_word_list(
-    path: str | Path, tags: Collection[str] = (), encoding: str | None = None
+    path: str | Path, tags: Collection[str] = (), encoding: str | None = None, closed: bool = False
 ) -> Iterator[Listed]:
     """A file's entries. Those of frequency 0, which jieba takes for deletions, are left out.
 
     Tabs always separate fields, and commas do if a frequency or a known tag follows them. A space
     may also be part of the word, so what follows the last one is a tag only if it follows a
     frequency, is a well-known tag or one of `tags`, or is in lower case after a Chinese word.
+
+    closed: every entry needs one of `tags`.
     """
     spellings = {tag.lower(): tag for tag in tags} | {tag: tag for tag in tags}
     is_first, doubts = True, []
@@ -60,7 +63,7 @@ def read_word_list(
             word, *fields = _split_tabs(line)
         else:
             word, *fields = _split_commas(line, spellings) or _split_spaces(line, spellings)
-            if " " in word and _CHINESE_THEN_SPACE.search(word):
+            if _MAY_END_EARLIER.search(word):
                 doubts.append(f"line {number}: {word!r}")
         numbers = [field for field in fields if _NUMBER.fullmatch(field)]
         names = [field for field in fields if field not in numbers]
@@ -71,21 +74,34 @@ def read_word_list(
             cause = f"a word may have {MAX_ENTRY_LENGTH} characters, but this has {len(word)}"
             raise FileError(path, number, cause)
         frequency, tag = float(numbers[0]) if numbers else 1.0, names[0] if names else ""
+        tag = spellings.get(tag) or spellings.get(tag.lower(), tag)
+        if closed and frequency and tag not in tags:
+            raise FileError(path, number, unknown_type(word, tag, tags))
         if frequency:
-            yield Listed(word, frequency, spellings.get(tag) or spellings.get(tag.lower(), tag))
+            yield Listed(word, frequency, tag)
     if doubts:
         warnings.warn(
-            f"{path}, {doubts[0]} was read as one word with a space in it ({len(doubts)} such in "
-            "all). To say where a word ends, put a tab after it.",
+            f"{path}, {doubts[0]} was read as one word, space or comma and all ({len(doubts)} such "
+            "lines). To say where a word ends, put a tab after it.",
             stacklevel=2,
         )
 
 
+def unknown_type(word: str, tag: str, tags: Collection[str]) -> str:
+    return (
+        f"{word!r} has {f'the type {tag!r}' if tag else 'no type'}. Give each name a type that the "
+        f"model was trained on: {', '.join(tags)}. For other types, use an entity_ruler."
+    )
+
+
 def _split_commas(line: str, tags: Collection[str]) -> list[str]:
     """The cells of a spreadsheet's row, or none if the commas belong to the word."""
-    if "," not in line:
+    if line.startswith('"') and (line.endswith('"') or '",' in line):
+        word, *cells = (cell.strip() for cell in next(csv.reader([line], skipinitialspace=True)))
+        return [word, *filter(None, cells)] if word else []
+    if "," not in line and "，" not in line:
         return []
-    word, *cells = (cell.strip() for cell in line.split(","))
+    word, *cells = (cell.strip() for cell in line.split("," if "," in line else "，"))
     cells = [cell for cell in cells if cell]
     if not word or (word[-1].isdecimal() and cells and re.match(r"\d{3}", cells[0])):  # 41,250
         return []

@@ -19,7 +19,7 @@ from ..crf.loss import exclusion_loss
 from ..features.lexicon import Lexicon
 from ..features.rules import JOIN
 from ..features.units import Units, doc_slices, token_array
-from ..features.wordlists import read_word_list
+from ..features.wordlists import read_word_list, unknown_type
 from . import confidence
 from .alignment import BEGINS, INSIDE, MISSING, OUTSIDE, Alignment, touches
 from .chain import Analysis, ChainPipe
@@ -75,20 +75,16 @@ class EntityRecognizer(ChainPipe):
         self._require_initialized()
         for word, kind, _ in entries:
             if kind not in self._numbers:
-                raise ValueError(
-                    f"{word!r} has {f'the type {kind!r}' if kind else 'no type'}. Give a dict of "
-                    f"name to type, or a file of both, with types that '{self.name}' was trained "
-                    f"on: {', '.join(self._numbers)}. For other types, use an entity_ruler."
-                )
+                raise ValueError(unknown_type(word, kind, self._numbers))
         self.user_words.add(entries)
 
     def load_words(
         self, path: str | Path, force: bool = False, encoding: str | None = None
     ) -> None:
         """`add_words` from a file with a name and a type on each line."""
-        self.add_words(
-            {word: tag for word, _, tag in read_word_list(path, self.labels, encoding)}, force
-        )
+        closed = self.is_initialized and (force or not self.attributes.lexicons["gaz"])
+        entries = read_word_list(path, self.labels, encoding, closed)
+        self.add_words({word: tag for word, _, tag in entries}, force)
 
     def remove_words(self, words: Words) -> None:
         """Take names out of the gazetteer."""

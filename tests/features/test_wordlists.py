@@ -29,7 +29,11 @@ def write(tmp_path):
         ("星澜湾 10 地名", ("星澜湾", 10, "地名")),
         ("星澜湾,10,ns", ("星澜湾", 10, "ns")),
         ("星澜湾,loc,", ("星澜湾", 1, "LOC")),
-        ("你好,世界", ("你好,世界", 1, "")),
+        ("星澜湾，10，ns", ("星澜湾", 10, "ns")),
+        ('"星澜湾","10","ns"', ("星澜湾", 10, "ns")),
+        ('"Nova, Inc.",ORG', ("Nova, Inc.", 1, "ORG")),
+        ('"双减"政策', ('"双减"政策', 1, "")),
+        ("一不做，二不休", ("一不做，二不休", 1, "")),
         ("41,250", ("41,250", 1, "")),
         ("Nova 12 Pro", ("Nova 12 Pro", 1, "")),
         ("Nova 12\tnz", ("Nova 12", 1, "nz")),
@@ -41,9 +45,18 @@ def test_lines(write, line, entry):
     assert list(read_word_list(write(line), ["LOC"])) == [entry]
 
 
-def test_a_field_that_may_be_a_tag_is_pointed_out(write):
-    with pytest.warns(UserWarning, match="line 2: '维生素 C' was read as one word"):
-        assert [entry.word for entry in read_word_list(write("茶\n维生素 C"))] == ["茶", "维生素 C"]
+@pytest.mark.parametrize("line", ["维生素 C", "你好,世界"])
+def test_a_field_that_may_be_a_tag_is_pointed_out(write, line):
+    with pytest.warns(UserWarning, match=f"line 2: '{line}' was read as one word"):
+        assert [entry.word for entry in read_word_list(write(f"茶\n{line}"))] == ["茶", line]
+
+
+@pytest.mark.parametrize("title", ["entity,label", "实体\t类别", '"词语","词性"'])
+def test_a_closed_set_of_tags(write, title):
+    entries = read_word_list(write(f"{title}\n北京\tloc\n上海\tLCO"), ["LOC"], closed=True)
+    assert next(entries) == ("北京", 1, "LOC")
+    with pytest.raises(FileError, match=r"list\.txt, line 3: '上海' has the type 'LCO'"):
+        next(entries)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
