@@ -36,7 +36,10 @@ def log_sum_exp(lattice: Lattice) -> Reduction:
 
 
 def maximum(lattice: Lattice) -> Reduction:
-    path = best_path(lattice)
+    return _of_path(lattice, best_path(lattice))
+
+
+def _of_path(lattice: Lattice, path: np.ndarray) -> Reduction:
     d_emissions = np.zeros(lattice.emissions.shape)
     d_emissions[np.arange(len(path)), path] = 1.0
     d_transitions = np.zeros(lattice.transitions.shape)
@@ -65,7 +68,8 @@ def margin_loss(
     """
     reduce = REDUCTIONS[name]
     weighed = lattice if prior is None else lattice._replace(emissions=lattice.emissions + prior)
-    allowed = reduce(weighed.restricted(gold))
+    is_one_path = np.count_nonzero(gold) == len(gold) and gold.any(1).all()
+    allowed = _of_path(weighed, gold.argmax(1)) if is_one_path else reduce(weighed.restricted(gold))
     impossible = np.isinf(allowed.values)
     if impossible.any():
         gold = gold | np.repeat(impossible, np.diff(lattice.bounds))[:, None]
