@@ -62,7 +62,7 @@ def init_config(
     from spacy.cli._util import import_code
 
     from ..training.adaptation import adapt_config
-    from ..training.config import make_config
+    from ..training.config import make_config, resources_in
 
     import_code(code)
     names = None if pipeline is None else pipeline.lower().replace(",", " ").split()
@@ -81,6 +81,8 @@ def init_config(
             config = make_config(lang, components, mode.value, preset.value, resources)
     except (ValueError, ImportError, OSError) as error:
         raise BadParameter(str(error)) from error
+    if resources:
+        _report_resources(resources, resources_in(config), adapts=bool(base))
     data = f"{config.to_str(interpolate=False)}\n".encode()
     if output.exists() and not force and (output.is_dir() or output.read_bytes() != data):
         raise BadParameter(f"{output} already exists. Use --force to overwrite it.")
@@ -96,3 +98,18 @@ def init_config(
         f"python -m spacy train {output} --output {next(unused) if base else 'training'} "
         "--paths.train train.spacy --paths.dev dev.spacy"
     )
+
+
+def _report_resources(folder: Path, used: set[str], adapts: bool) -> None:
+    from ..training.config import RESOURCE_FILES
+
+    unused = [name for name in RESOURCE_FILES if name not in used and (folder / name).exists()]
+    if not used and not unused:
+        raise BadParameter(f"{folder} has none of {', '.join(RESOURCE_FILES)}")
+    if unused:
+        reason = " A base keeps the vectors and tables that it has learned with." * adapts
+        note = f"These models have no use for {', '.join(unused)}.{reason}"
+        if not used:
+            raise BadParameter(f"{note} Leave out --resources.")
+        typer.secho(note, fg="yellow")
+    typer.echo(f"From {folder}, the config uses {', '.join(sorted(used))}.")

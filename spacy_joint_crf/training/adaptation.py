@@ -1,6 +1,5 @@
 """A config that goes on from a trained pipeline."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -94,10 +93,7 @@ def _new_resources(pipe: Any, files: Settings) -> Settings:
     }
     if known["lexicon"] and "lexicon" in files:
         files["gazetteer"] = files.pop("lexicon") + files.get("gazetteer", [])
-    for option in sorted(files.keys() & {option for option, has in known.items() if has}):
-        del files[option]
-        warnings.warn(f"'{pipe.name}' keeps the {option} that it has learned with.", stacklevel=1)
-    return files
+    return {option: value for option, value in files.items() if not known.get(option)}
 
 
 def _restrain(model: Settings) -> None:

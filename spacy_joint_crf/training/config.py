@@ -21,6 +21,10 @@ VECTORS = {True: ["characters.vec", "bigrams.vec"], False: ["words.vec", "charac
 CLUSTERS = {True: "characters.clusters", False: "words.clusters"}
 GAZETTEER = "gazetteer.txt"
 LEXICON = "lexicon.txt"
+RESOURCE_FILES = sorted(
+    {*VECTORS[True], *VECTORS[False], *CLUSTERS.values(), GAZETTEER, LEXICON}
+    | {f"{component}.meta" for component in COMPONENTS}
+)
 
 _STEPS = 3200  # A lone component, whose steps are cheap, may take twice as many.
 _PAPER_STEPS = 16000
@@ -118,6 +122,16 @@ def find_resources(folder: Path | None, component: str, characters: bool) -> Set
         "meta": "".join(present(f"{component}.meta")),
     }
     return {option: value for option, value in files.items() if value}
+
+
+def resources_in(config: Config) -> set[str]:
+    """The names of the files that a config's components start from."""
+    return {
+        Path(path).name
+        for options in config["initialize"]["components"].values()
+        for value in options.values()
+        for path in (value if isinstance(value, list) else [value])
+    } & set(RESOURCE_FILES)
 
 
 def _training(preset: str, n_components: int) -> Settings:

@@ -80,7 +80,23 @@ def test_resources_are_carried_by_the_pipeline(tmp_path, paths):
     )
 
 
-@pytest.mark.filterwarnings("ignore:.*keeps the vectors")
+@pytest.mark.parametrize(
+    ("names", "status", "messages"),
+    [
+        (["raw.txt"], 2, ["has none of bigrams.vec"]),
+        (["words.vec"], 2, ["no use for words.vec"]),
+        (["words.vec", "words.clusters"], 0, ["no use for words.vec", "uses words.clusters"]),
+    ],
+)
+def test_unused_resources_are_named(tmp_path, monkeypatch, names, status, messages):
+    monkeypatch.chdir(tmp_path)
+    for name in names:
+        Path(name).touch()
+    result = CliRunner().invoke(app, "init-config c.cfg -l en --mode discrete --resources .")
+    assert (result.exit_code, Path("c.cfg").exists()) == (status, not status)
+    assert all(message in result.output for message in messages)
+
+
 def test_adapting_starts_from_the_base_and_keeps_its_labels(
     tmp_path, paths, chinese_path, analysis
 ):
