@@ -281,7 +281,9 @@ commands:
   - name: count-meta
     help: Label raw text with your pipeline, and rank its features by how often they fire there
     script:
-      - python -m spacy joint-crf meta training/custom/model-best '${vars.raw}' training/resources --workers ${vars.workers}
+      - >-
+        python -m spacy joint-crf meta training/custom/model-best '${vars.raw}' training/resources
+        --workers ${vars.workers} --force
     deps: [training/custom/model-best, "${vars.raw}"]
     outputs: [training/resources]
 

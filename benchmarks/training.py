@@ -77,7 +77,7 @@ class Run:
             _raw_words(source) if on_words else raw_text(source, lang),
             self.folder / "meta",
         )
-        run_spacy("joint-crf", "meta", base, raw, folder)
+        run_spacy("joint-crf", "meta", base, raw, folder, "--force")
         if vectors:
             shutil.copytree(vectors, folder, dirs_exist_ok=True)
         return folder

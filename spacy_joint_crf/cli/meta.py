@@ -13,7 +13,10 @@ def meta(
     pipeline: Annotated[str, Argument(metavar="PIPELINE", help="A trained pipeline.")],
     raw: Annotated[
         Path,
-        Argument(metavar="RAW.txt", help="Raw text, a paragraph to a line: plain, .gz or .xz."),
+        Argument(
+            metavar="RAW.txt",
+            help="A file or folder of raw text, a paragraph to a line: plain, .gz or .xz.",
+        ),
     ],
     folder: Annotated[
         Path, Argument(metavar="DIR", file_okay=False, help="For init-config --resources.")
@@ -28,6 +31,7 @@ def meta(
     workers: Workers = 1,
     scheduler: Scheduler = None,
     code: Code = None,
+    force: Annotated[bool, Option("--force", "-F", help="Overwrite earlier tables.")] = False,
 ) -> None:
     """Label raw text, and rank each template's features by how often they fire there.
 
@@ -37,6 +41,7 @@ def meta(
     from spacy.cli._util import import_code
     from tqdm import tqdm
 
+    from ..corpus.files import list_files
     from ..shards import WorkerError
     from ..textfiles import read_lines
     from ..training.meta import build_tables
@@ -45,7 +50,8 @@ def meta(
     import_code(code)
     try:
         with tqdm(unit=" characters", unit_scale=True) as bar:
-            lines = read_lines(raw, encoding)
+            files = list_files(raw, set(folder.resolve().rglob("*"))) if raw.is_dir() else [raw]
+            lines = (line for file in files for line in read_lines(file, encoding))
             sizes = build_tables(
                 pipeline,
                 lines,
@@ -55,6 +61,7 @@ def meta(
                 workers=workers,
                 scheduler=scheduler,
                 code=code,
+                force=force,
             )
     except (OSError, ValueError, WorkerError) as error:
         typer.secho(f"Error: {error}", fg="red", err=True)

@@ -3,6 +3,7 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -44,6 +45,7 @@ def build_tables(
     workers: int = 1,
     scheduler: str | None = None,
     code: Path | None = None,
+    force: bool = False,
 ) -> dict[Path, int]:
     """Write a table for each component, and return their numbers of records.
 
@@ -54,6 +56,13 @@ def build_tables(
     pipes = _counted(nlp)
     if not pipes:
         raise ValueError(f"{pipeline} has no joint or discrete CRF component to count features of")
+    paths = {
+        name: folder / f"{nlp.get_pipe_meta(name).factory.removeprefix('joint_crf_')}.meta"
+        for name in pipes
+    }
+    for path in paths.values():
+        if path.exists() and not force:
+            raise ValueError(f"{path} already exists. Use --force to overwrite it.")
     models = hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta.json"])).digest()
     scratch = folder / "meta-shards"
     places: list[Path] = []
@@ -78,16 +87,15 @@ def build_tables(
                 np.save(draft, counted)
         progress(sum(map(len, shard.lines)))
     sizes = {}
-    for name, pipe in pipes.items():
-        files = [own / f"{name}.npy" for own in places]
-        table = MetaTable.from_counts(pipe.counted_templates, pipe.lanes, files, limit)
-        if not len(table.records):
-            shutil.rmtree(scratch)
-            raise ValueError("no feature occurs twice in the raw text: give much more of it")
-        path = folder / f"{nlp.get_pipe_meta(name).factory.removeprefix('joint_crf_')}.meta"
-        with replacing(path) as draft:
-            table.to_disk(draft)
-        sizes[path] = len(table.records)
+    with ExitStack() as drafts:  # Either every table is replaced, or none.
+        for name, pipe in pipes.items():
+            files = [own / f"{name}.npy" for own in places]
+            table = MetaTable.from_counts(pipe.counted_templates, pipe.lanes, files, limit)
+            if not len(table.records):
+                shutil.rmtree(scratch)
+                raise ValueError("no feature occurs twice in the raw text: give much more of it")
+            table.to_disk(drafts.enter_context(replacing(paths[name])))
+            sizes[paths[name]] = len(table.records)
     shutil.rmtree(scratch)
     return sizes
 
