@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from enum import StrEnum
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
@@ -13,6 +14,7 @@ import numpy as np
 import typer
 from spacy.attrs import SPACY
 from spacy.language import Language
+from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
 from .options import Code, Scheduler, Workers, check_workers
@@ -46,7 +48,7 @@ def annotate(
             "-f",
             case_sensitive=False,
             help="What to write.",
-            show_default="tagged, or jsonl with --confidence or --rank",
+            show_default="--output's suffix, else tagged, or jsonl with --confidence or --rank",
         ),
     ] = None,
     confidence: Annotated[
@@ -91,6 +93,10 @@ def annotate(
     if output and output.resolve() == Path(input_path).resolve():
         raise BadParameter(f"{output} is the input", param_hint="--output")
     formats = [Format.jsonl] if rank else [Format.jsonl, Format.conllu] if confidence else []
+    suffixes = [suffix[1:].lower() for suffix in output.suffixes] if output else []
+    format = format or next(
+        (Format(name) for name in suffixes if name in (formats or Format)), None
+    )
     if formats and format and format not in formats:
         option = "--rank" if rank else "--confidence"
         raise BadParameter(f"{option} writes {' or '.join(formats)}", param_hint="--format")
@@ -138,19 +144,26 @@ def _annotate_shard(
     from ..pipeline.base import JointPipe
     from ..pipeline.chain import ChainPipe
     from ..pipeline.ner import EntityRecognizer
+    from ..pipeline.tokenizer import find_words
     from ..shards import WorkerError
     from ..textfiles import FileError
 
-    for number, line in enumerate(shard.lines, shard.first):
-        if len(line) > nlp.max_length:
-            cause = f"{len(line):,} characters are over the limit of {nlp.max_length:,} to a line"
-            raise FileError(path, number, cause)
+    def tokenize(number: int, line: str) -> Doc:
+        try:
+            if len(line) > nlp.max_length:
+                raise ValueError(
+                    f"{len(line):,} characters are over the limit of {nlp.max_length:,} to a line"
+                )
+            return find_words(nlp, line)
+        except ValueError as error:
+            raise FileError(path, number, str(error)) from error
+
     pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ChainPipe if rank else JointPipe)]
     if (confidence or rank) and not pipes:
         raise WorkerError("this pipeline has no joint CRF component to give probabilities")
     for pipe in pipes:
         pipe.confidence |= confidence
-    docs = nlp.pipe(shard.lines)
+    docs = nlp.pipe(starmap(tokenize, enumerate(shard.lines, shard.first)))
     if not rank:
         return [(WRITERS[format](doc), 0.0) for doc in docs]
     sentences = [

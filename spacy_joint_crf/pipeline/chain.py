@@ -100,6 +100,8 @@ class ChainPipe(JointPipe):
 
     def uncertainty(self, docs: Iterable[Doc]) -> np.ndarray:
         """For each `Doc`, -log P(the best analysis) divided by its number of characters."""
+        if isinstance(docs, Doc | str):
+            raise TypeError(f"'{self.name}' takes a list of Docs, as in uncertainty([nlp(text)]).")
         docs = [self.cleared(doc) for doc in docs]
         units = self.units(docs)
         lengths = np.array([len(doc.text) + 1 for doc in docs])

@@ -19,7 +19,7 @@ from .segmenter import Segmenter, live_tokenizers
 
 Fallback = Literal["characters", "spaces", "error"]
 
-_NO_WORD = regex.compile(r"\p{Han}{20}")
+_NO_WORD = regex.compile(r"\p{Han}{20}|\p{Han}{4}[。！？]")
 
 
 def create_tokenizer(without_segmenter: Fallback = "characters") -> Callable[[Language], Any]:
@@ -83,7 +83,7 @@ class Tokenizer(DummyTokenizer):
 
 
 def find_words(nlp: Language, text: str) -> Doc:
-    """`nlp.make_doc`, for statistics that whole clauses in place of words would spoil unseen."""
+    """`nlp.make_doc`, for work that whole clauses in place of words would spoil unseen."""
     tokenizer = nlp.tokenizer
     if (
         isinstance(tokenizer, Tokenizer)

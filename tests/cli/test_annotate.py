@@ -46,6 +46,12 @@ def test_standard_input():
     assert result.stdout.decode() == WORDS
 
 
+def test_the_suffix_of_the_output_names_the_format():
+    run("annotate pipeline raw.txt --output out.jsonl.gz")
+    first = gzip.decompress(Path("out.jsonl.gz").read_bytes()).splitlines()[0]
+    assert json.loads(first)["text"] == "我去北京。"
+
+
 def test_compressed_files():
     Path("raw.txt.xz").write_bytes(lzma.compress(TEXT.encode("gbk")))
     run("annotate pipeline raw.txt.xz --format words --output out.txt.gz")

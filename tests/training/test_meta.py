@@ -80,6 +80,16 @@ def test_the_command_serves_every_component(chinese_path, raw, tmp_path, train, 
         assert sum(dict(decision.shares).values()) == pytest.approx(decision.margin, abs=1e-3)
 
 
+def test_tables_are_replaced_only_by_force(chinese_path, raw, tmp_path):
+    (table := tmp_path / "out" / "ner.meta").parent.mkdir()
+    table.write_bytes(b"\xffold")
+    arguments = ["meta", str(chinese_path), str(raw.parent), str(table.parent)]
+    assert "ner.meta already exists" in CliRunner().invoke(app, arguments).output
+    assert [file.read_bytes() for file in table.parent.iterdir()] == [b"\xffold"]
+    assert CliRunner().invoke(app, [*arguments, "--force"]).exit_code == 0
+    assert len(MetaTable.from_disk(table).records)
+
+
 def test_unsegmented_text_is_refused_where_nothing_segments_it(chinese_path, tmp_path):
     config = {"nlp.tokenizer.without_segmenter": "spaces"}
     nlp = spacy.load(chinese_path, config=config)
@@ -91,6 +101,10 @@ def test_unsegmented_text_is_refused_where_nothing_segments_it(chinese_path, tmp
         result = CliRunner().invoke(app, ["meta", *arguments])
         assert result.exit_code == status
         assert ("has no segmenter" in result.output) == bool(status)
+        (tmp_path / "raw.txt").write_text(space.join(["\n河水", "流过", "村庄", "。"]), "utf8")
+        result = CliRunner().invoke(app, ["annotate", *arguments[:2]])
+        assert result.exit_code == status
+        assert ("line 2: the pipeline has no segmenter" in result.output) == bool(status)
 
 
 def test_an_interrupted_run_resumes(chinese_path, raw, tmp_path, monkeypatch):
