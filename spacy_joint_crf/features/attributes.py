@@ -11,8 +11,9 @@ from spacy.strings import hash_string
 
 from .. import attributes
 from ..compiled.jit import allocating_kernel
-from . import matches
+from . import matches, variety
 from .characters import character_table
+from .hashing import build_slots
 from .lexicon import Lexicon
 from .spelling import SPELLINGS, spell, word_hashes
 from .units import Units, string_units
@@ -23,6 +24,7 @@ _CONNECTIVES = ["of", "and", "for", "-"]
 _BUILT_IN = {
     *SPELLINGS,
     *(f"{lexicon}_{column}" for lexicon in _LEXICONS for column in matches.COLUMNS),
+    *variety.COLUMNS,
     *_CLUSTER_BITS,
     "connect",
     "tag",
@@ -80,6 +82,7 @@ class Attributes:
             columns = [f"{lexicon}_{column}" for column in matches.COLUMNS]
             if self.names & set(columns):
                 self._matched[k] = self._add_rows(columns)
+        self._measured = self._add_rows(variety.COLUMNS) if self.names & {*variety.COLUMNS} else 0
         self._others = sorted(self.names - set(self.rows))
         self._add_rows(self._others)
 
@@ -87,6 +90,7 @@ class Attributes:
         """Empty the word lists."""
         self.lexicons = {name: Lexicon() for name in _LEXICONS}
         self.clusters = WordClasses(np.zeros(0, np.uint64), np.zeros(0))
+        self.variety = build_slots(np.zeros(0, np.uint64), 0)
 
     def _add_rows(self, names: list[str]) -> int:
         first, self._height = self._height, self._height + len(names)
@@ -99,7 +103,7 @@ class Attributes:
     @property
     def are_compiled(self) -> bool:
         """Whether `compiled_columns` fills every row."""
-        return not self._others
+        return not (self._others or self._measured)
 
     @property
     def arrays(self) -> tuple:
@@ -111,6 +115,8 @@ class Attributes:
         text = units.codes, character_table(), units.starts, units.ends, units.bounds
         salt = np.random.randint(2**62) if lexicon_dropout else 0
         out = compiled_columns(self.arrays, *text, lexicon_dropout, salt)
+        if self._measured:
+            variety.measure(self.variety, *text, out[self._measured :])
         clusters = None
         for name in self._others:
             if name in _CLUSTER_BITS:
@@ -137,11 +143,14 @@ class Attributes:
         return {
             "lexicons": {name: lexicon.to_dict() for name, lexicon in self.lexicons.items()},
             "clusters": self.clusters.to_list(),
+            **({"variety": self.variety[self.variety != 0]} if self._measured else {}),
         }
 
     def from_dict(self, data: dict[str, Any]) -> None:
         self.lexicons = {name: Lexicon.from_dict(item) for name, item in data["lexicons"].items()}
         self.clusters = WordClasses(*data["clusters"])
+        entries = np.array(data.get("variety", []), np.uint64)
+        self.variety = build_slots(entries, len(entries))
 
 
 @allocating_kernel

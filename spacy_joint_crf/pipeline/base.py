@@ -97,6 +97,7 @@ class JointPipe(TrainablePipe):
         gazetteer: list[str] = [],  # noqa: B006
         clusters: str | None = None,
         vectors: list[str] = [],  # noqa: B006
+        variety: str | None = None,
         meta: str | None = None,
     ) -> None:
         """Start a new model.
@@ -108,6 +109,7 @@ class JointPipe(TrainablePipe):
             jieba's dictionary.
         clusters: a Brown cluster file, for the `cluster` attributes.
         vectors: word2vec text files that start the embeddings, as do the vocabulary's vectors.
+        variety: a file of accessor varieties, from `pretrain`, for the `av_` attributes.
         meta: a table of meta features, from the `meta` command.
         """
         examples = get_examples() if callable(get_examples) else None
@@ -132,7 +134,8 @@ class JointPipe(TrainablePipe):
             self.model.initialize(X=[example.predicted for example in examples[:10]])
         elif found - old and old - found:
             unsettle(self.model)  # The task has changed, and the old weights say little of it.
-        load_resources(self.model, self.vocab, self.labels, lexicon, gazetteer, clusters, vectors)
+        files = lexicon, gazetteer, clusters, vectors, variety
+        load_resources(self.model, self.vocab, self.labels, *files)
         if self.attributes.reads("seen_") and not (seen := self.attributes.lexicons["seen"]):
             seen.add(seen_words(example.reference for example in examples))
         if meta:

@@ -12,13 +12,14 @@ from ..features.attributes import cluster_classes
 from ..features.lexicon import Entry, Lexicon
 from ..features.lexicon_vectors import character_vectors
 from ..features.matches import frequency_weight
+from ..features.variety import read_variety
 from ..features.vectors import read_clusters, read_vectors
 from ..features.wordlists import read_word_list
 from ..models.pretrained import Vectors, start_embeddings
 
 JIEBA = "jieba"
 
-_PREFIXES = {"lexicon": "lex_", "gazetteer": "gaz_", "clusters": "cluster"}
+_PREFIXES = {"lexicon": "lex_", "gazetteer": "gaz_", "clusters": "cluster", "variety": "av_"}
 
 
 def is_used(option: str, model: Model) -> bool:
@@ -36,10 +37,11 @@ def load_resources(
     gazetteer: Sequence[str],
     clusters: str | None,
     vectors: Sequence[str],
+    variety: str | None,
 ) -> None:
     attributes = model.attrs["featurizer"].attributes
     given = {"lexicon": lexicon, "gazetteer": gazetteer, "clusters": clusters, "vectors": vectors}
-    for option, value in given.items():
+    for option, value in (given | {"variety": variety}).items():
         if value and not is_used(option, model):
             lack = (
                 f"template that reads {_PREFIXES[option]}..." if option in _PREFIXES else "BiLSTM"
@@ -53,6 +55,8 @@ def load_resources(
             _extend(attributes.lexicons[name], _read_entries(path, labels))
     if clusters:
         attributes.clusters = cluster_classes(read_clusters(clusters))
+    if variety:
+        attributes.variety = read_variety(variety)
     sources: list[Vectors] = [read_vectors(path) for path in vectors]
     if vocab.vectors.size and vocab.vectors.mode == "default":
         rows = {key: row for key, row in vocab.vectors.key2row.items() if key in vocab.strings}

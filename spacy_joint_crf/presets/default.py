@@ -38,6 +38,15 @@ _ENTRY_EDGES = [
     *["suffix1[-1] lex_tag[0]", "lex_tag[-1] suffix1[0]", "suffix1[0] lex_tag[1]"],
 ]
 _CLUSTERS = [*around("cluster", -1, 1), "cluster6[0]", *around("cluster6", -1, 1, 2)]
+_VARIETY_INPUTS = [
+    *around("av_pmi", -1, 0),
+    *(f"av_left{n}[{start}] av_right{n}[{start}]" for n in (2, 3) for start in (1 - n, 0)),
+]
+_VARIETY = [
+    *_VARIETY_INPUTS,
+    *["av_pmi[-1] av_pmi[0]", "av_left2[0] av_right2[-2]", "av_left2[1] av_right2[-1]"],
+    *["av_left3[-1] av_right3[-1]", "av_left4[-3] av_right4[-3]", "av_left4[0] av_right4[0]"],
+]
 _FEATURES = {"solo": 0.8, "learn_rate": 0.12}
 _EMBEDDINGS = {"learn_rate": 0.04, "rarity": 3.0, "prune": 0.02}
 
@@ -86,6 +95,9 @@ def _segmenter(task: Task) -> Settings:
         nodes += ["gaz_path[0]", "gaz_begin[0] gaz_end[0] gaz_inside[0]"]
     if task.clusters:
         nodes += around("cluster6", -1, 1, 2)
+    if task.variety:
+        nodes += _VARIETY
+        inputs += _VARIETY_INPUTS
     network = bilstm(
         [["char[0]", *inputs]], 32, 32, **_EMBEDDINGS | {"prune": 0.04}, dropout_scale=0.6
     )

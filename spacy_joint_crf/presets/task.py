@@ -18,6 +18,7 @@ class Task:
     gazetteer: bool = False
     clusters: bool = False
     vectors: bool = False
+    variety: bool = False
     meta: bool = False
 
 

@@ -88,6 +88,7 @@ def _new_resources(pipe: Any, files: Settings) -> Settings:
     known = {
         "lexicon": pipe.attributes.reads("lex_"),
         "clusters": pipe.attributes.reads("cluster"),
+        "variety": pipe.attributes.reads("av_"),
         "meta": bool(pipe.model.shims[-1]),
         "vectors": True,
     }

@@ -19,10 +19,11 @@ COMPONENTS = ("segmenter", "tagger", "ner", "parser")
 # The files of a resources folder, for components on characters and on words.
 VECTORS = {True: ["characters.vec", "bigrams.vec"], False: ["words.vec", "characters.vec"]}
 CLUSTERS = {True: "characters.clusters", False: "words.clusters"}
+VARIETY = "strings.variety"
 GAZETTEER = "gazetteer.txt"
 LEXICON = "lexicon.txt"
 RESOURCE_FILES = sorted(
-    {*VECTORS[True], *VECTORS[False], *CLUSTERS.values(), GAZETTEER, LEXICON}
+    {*VECTORS[True], *VECTORS[False], *CLUSTERS.values(), VARIETY, GAZETTEER, LEXICON}
     | {f"{component}.meta" for component in COMPONENTS}
 )
 
@@ -119,6 +120,7 @@ def find_resources(folder: Path | None, component: str, characters: bool) -> Set
         "gazetteer": present(GAZETTEER) if component == "ner" else [],
         "clusters": "".join(present(CLUSTERS[characters])),
         "vectors": present(*VECTORS[characters]),
+        "variety": "".join(present(VARIETY)),
         "meta": "".join(present(f"{component}.meta")),
     }
     return {option: value for option, value in files.items() if value}

@@ -1,4 +1,4 @@
-"""Raw text to the vectors and clusters of a resources folder."""
+"""Raw text to the vectors, clusters and varieties of a resources folder."""
 
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from . import rawtext
 from .clusters import cluster_paths, write_clusters
+from .config import VARIETY
+from .variety import write_variety
 from .word2vec import train_vectors, write_vectors
 
 
@@ -27,7 +29,8 @@ KINDS = {
 
 def file_names(lang: str) -> list[str]:
     kinds = list(KINDS) if lang == "zh" else ["words"]
-    return [f"{name}.vec" for name in kinds] + [f"{n}.clusters" for n in kinds if KINDS[n].leaves]
+    names = [f"{name}.vec" for name in kinds] + [f"{n}.clusters" for n in kinds if KINDS[n].leaves]
+    return [*names, VARIETY] if lang == "zh" else names
 
 
 def write_resources(
@@ -66,4 +69,9 @@ def write_resources(
             if kind.leaves:
                 paths = cluster_paths(vectors, kind.leaves)
                 write_clusters(files[f"{name}.clusters"], stream.units, paths, stream.counts)
-    return {name: len(stream.units) for name, stream in streams.items()}
+        sizes = {name: len(stream.units) for name, stream in streams.items()}
+        if VARIETY in files:
+            sizes["strings"] = write_variety(
+                files[VARIETY], streams["characters"], min_count, limit
+            )
+    return sizes

@@ -8,6 +8,7 @@ from spacy.util import load_model_from_config
 from typer.testing import CliRunner
 
 from spacy_joint_crf.cli import app
+from spacy_joint_crf.features.units import character_units
 from spacy_joint_crf.features.vectors import read_clusters, read_vectors
 from spacy_joint_crf.training.config import make_config
 
@@ -46,10 +47,24 @@ def test_chinese_resources_start_a_pipeline(sample):
     config = make_config("zh", ["segmenter", "tagger", "ner"], "joint", "paper", Path("out"))
     nlp = load_model_from_config(config, auto_fill=True)
     named = str(config["initialize"]["components"])
-    assert all(name in named for name in set(contents("out")) - {"characters.clusters"})
+    assert all(
+        name in named for name in set(contents("out")) - {"characters.clusters", "strings.variety"}
+    )
     examples = sample(spacy.blank("zh"))
     nlp.initialize(lambda: examples)
     assert len(nlp.get_pipe("joint_crf_ner").attributes.clusters.hashes) == len(words)
+
+
+def test_the_segmenter_carries_the_varieties(train):
+    run("zh.txt out --lang zh")
+    config = make_config("zh", ["segmenter"], resources=Path("out"))
+    train(nlp := load_model_from_config(config, auto_fill=True), steps=3)
+    Path("out/strings.variety").unlink()
+    nlp.to_disk("trained")
+    assert CliRunner().invoke(app, ["explain", "trained", "他们去北京。"]).exit_code == 0
+    attributes = spacy.load("trained").get_pipe("joint_crf_segmenter").attributes
+    columns = attributes.columns(character_units("他们在京")[0])
+    assert (columns[attributes.rows["av_pmi"]] > 0).tolist() == [True, True, False, False]
 
 
 def test_english_words_are_tokenised_normalised_and_counted():
