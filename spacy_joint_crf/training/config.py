@@ -59,7 +59,7 @@ def make_config(
     nlp = spacy.blank(lang, config=config)
     for component in components:
         name, characters = f"joint_crf_{component}", on_characters or component == "segmenter"
-        files = find_resources(resources, component, characters)
+        files = find_resources(resources, component, characters, preset)
         if chinese and preset == "default":
             files["lexicon"] = [JIEBA, *files.get("lexicon", [])]
         task = Task(
@@ -108,18 +108,22 @@ def _check(lang: str, components: Sequence[str], preset: str) -> None:
         raise ValueError("The paper's NER reads tags. Add the tagger to the pipeline.")
 
 
-def find_resources(folder: Path | None, component: str, characters: bool) -> Settings:
+def find_resources(
+    folder: Path | None, component: str, characters: bool, preset: str = "default"
+) -> Settings:
     if folder is None:
         return {}
 
     def present(*names: str) -> list[str]:
         return [str(folder.resolve() / name) for name in names if (folder / name).exists()]
 
+    # Bigram vectors cost the default segmenter a quarter of a point.
+    without_bigrams = (component, preset) == ("segmenter", "default")
     files = {
         "lexicon": present(LEXICON),
         "gazetteer": present(GAZETTEER) if component == "ner" else [],
         "clusters": "".join(present(CLUSTERS[characters])),
-        "vectors": present(*VECTORS[characters]),
+        "vectors": present(*VECTORS[characters][: 1 if without_bigrams else None]),
         "variety": "".join(present(VARIETY)),
         "meta": "".join(present(f"{component}.meta")),
     }
