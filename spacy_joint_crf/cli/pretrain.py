@@ -44,7 +44,7 @@ def pretrain(
     code: Code = None,
     force: Annotated[bool, Option("--force", "-F", help="Overwrite earlier files.")] = False,
 ) -> None:
-    """Learn vectors and clusters from raw text, for init-config --resources."""
+    """Learn vectors, clusters and accessor variety from raw text, for init-config --resources."""
     if not find_spec("gensim"):
         raise BadParameter(
             "pretrain needs gensim. In a clone of spacy-joint-crf, run "
