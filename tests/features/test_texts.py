@@ -7,7 +7,7 @@ from spacy.vocab import Vocab
 from spacy_joint_crf.features import texts
 from spacy_joint_crf.features.units import token_units
 
-# "VERB" and "X" are among spaCy's symbols, whose ORTH values are consecutive numbers.
+# "VERB" and "X" are among spaCy's symbols, whose ORTH values are not hashes.
 WORDS = st.sampled_from(["VERB", "X", "x", " ", "\n", "河水", "w" * 40]) | st.text(min_size=1)
 
 
@@ -21,4 +21,4 @@ def test_more_words_than_are_kept(monkeypatch):
     monkeypatch.setattr(texts, "_MOST_WORDS", 5)
     doc = spacy.blank("en")(" ".join(f"word{k % 20}" for k in range(50)))
     assert token_units([doc]).text == doc.text
-    assert len(texts._written) <= 5
+    assert max(map(len, texts._written)) <= 5
