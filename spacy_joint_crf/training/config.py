@@ -49,7 +49,7 @@ def make_config(
     config: Settings = {
         "nlp": {"lang": lang, "batch_size": 256},
         "corpora": {part: {**reader, "path": f"${{paths.{part}}}"} for part in ("train", "dev")},
-        "training": _training(preset, len(components)),
+        "training": _training(preset, components),
         "initialize": {"components": {}},
     }
     if chinese:
@@ -140,7 +140,7 @@ def resources_in(config: Config) -> set[str]:
     } & set(RESOURCE_FILES)
 
 
-def _training(preset: str, n_components: int) -> Settings:
+def _training(preset: str, components: Sequence[str]) -> Settings:
     training: Settings = {
         "dropout": 0.3,
         "before_to_disk": {
@@ -156,6 +156,8 @@ def _training(preset: str, n_components: int) -> Settings:
         adagrad = {"learn_rate": paper.LEARN_RATE, "L2": paper.L2}
         training["optimizer"] = {"@optimizers": "spacy_joint_crf.Adagrad.v1", **adagrad}
         training["dropout"] = paper.DROPOUT
-    elif n_components == 1:
+    elif len(components) == 1:
         training["max_steps"] *= 2
+        if "tagger" in components:  # Its score rises smoothly, and once it stops, it has stopped.
+            training["patience"] = training["eval_frequency"]
     return training
