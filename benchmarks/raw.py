@@ -1,7 +1,7 @@
 """The raw text of the accuracy benchmark, without any sentence that a score is taken on."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import regex
@@ -20,13 +20,14 @@ def wikipedia(source: Path, lang: str) -> Path:
     return source / f"raw-{lang}/wikipedia.txt.xz"
 
 
-def raw_text(source: Path, lang: str) -> Path:
-    """Wikipedia, and for Chinese also the text of the training sets."""
+def raw_text(source: Path, lang: str, without: str = "") -> Path:
+    """Wikipedia, and for Chinese also the text of the training sets, `without` one corpus's."""
     if lang != "zh":
         return wikipedia(source, lang)
-    if not (path := WORK / "raw-zh.txt").exists():
-        scored = (text for part in ("dev", "test") for text in _texts(source, part))
-        taken = {_bare(sentence) for text in scored for sentence in _SENTENCE.findall(text)}
+    if not (path := WORK / f"raw-zh{without and '-without-'}{without}.txt").exists():
+        left_out = [*_texts(source, "dev"), *_texts(source, "test")]
+        left_out += _texts(source, "train", [without]) if without else []
+        taken = {_bare(sentence) for text in left_out for sentence in _SENTENCE.findall(text)}
         taken = {sentence for sentence in taken if len(sentence) >= _SHORTEST}
         with replacing(path) as draft, draft.open("w", encoding="utf8") as file:
             for line in (*read_lines(wikipedia(source, lang)), *_texts(source, "train")):
@@ -35,9 +36,9 @@ def raw_text(source: Path, lang: str) -> Path:
     return path
 
 
-def _texts(source: Path, part: str) -> Iterator[str]:
+def _texts(source: Path, part: str, corpora: Sequence[str] = _CHINESE) -> Iterator[str]:
     nlp = spacy.blank("zh")
-    for corpus in _CHINESE:
+    for corpus in corpora:
         yield from (doc.text for doc in read_docs(converted(source, corpus) / f"{part}.spacy", nlp))
 
 

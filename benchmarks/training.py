@@ -72,11 +72,10 @@ class Run:
         if not self.system.endswith("+meta"):
             return vectors
         base = replace(self, system=self.system.removesuffix("+meta")).pipeline(source)
-        on_words = lang == "zh" and "tagger" in self.components
-        raw, folder = (
-            _raw_words(source) if on_words else raw_text(source, lang),
-            self.folder / "meta",
-        )
+        # The base knows its training text by heart, which would make the counts look too reliable.
+        raw, folder = raw_text(source, lang, without=self.corpus), self.folder / "meta"
+        if lang == "zh" and "tagger" in self.components:
+            raw = _in_words(source, raw)
         run_spacy("joint-crf", "meta", base, raw, folder, "--force")
         if vectors:
             shutil.copytree(vectors, folder, dirs_exist_ok=True)
@@ -91,10 +90,10 @@ def pretrained(source: Path, lang: str) -> Path:
     return folder
 
 
-def _raw_words(source: Path) -> Path:
+def _in_words(source: Path, raw: Path) -> Path:
     """The Chinese text with spaces between its words, for pipelines that have no segmenter."""
-    if not (path := WORK / "raw-zh-words.txt").exists():
-        segmenter, raw = Run("gsd", "segmenter").pipeline(source), raw_text(source, "zh")
+    if not (path := raw.with_suffix(".words.txt")).exists():
+        segmenter = Run("gsd", "segmenter").pipeline(source)
         run_spacy("joint-crf", "annotate", segmenter, raw, "--format", "words", "--output", path)
     return path
 
