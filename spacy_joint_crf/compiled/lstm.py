@@ -12,21 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from .affine import LEVELS, Affine, in_pairs
+from .affine import LEVELS, Affine, as_bytes, in_bytes
 from .jit import allocating_kernel, kernel
+from .products import add_products, as_floats, integer_zeros
 from .simd import (
     LANES,
-    add_pair_products,
-    aligned_copy,
-    as_floats,
-    integer_zeros,
+    add,
+    divide,
     load,
     multiply,
     multiply_add,
     padded,
     splat,
     store,
-    tanh,
+    tanh_fraction,
 )
 
 
@@ -42,11 +41,10 @@ class CompiledLSTM:
             gates = np.pad(gates, [(0, 0), (0, 0), (0, size - self._hidden), (0, 0)])
             return gates.reshape(2, 4, size // LANES, LANES, -1).swapaxes(1, 2)
 
-        self.project = Affine(in_blocks(w).reshape(8 * size, -1), in_blocks(b).ravel())
-        pairs, scales = in_pairs(in_blocks(u).reshape(8 * size, -1))
-        # The four gates of 16 units read the same inputs, so their weights alternate.
-        pairs = aligned_copy(pairs.reshape(-1, 4, *pairs.shape[1:]).swapaxes(1, 2))
-        self.arrays = pairs, scales / LEVELS
+        blocks, scales, offsets = in_bytes(in_blocks(u).reshape(8 * size, -1))
+        self.arrays = blocks, scales / LEVELS
+        bias = in_blocks(b).ravel() + offsets * scales / LEVELS
+        self.project = Affine(in_blocks(w).reshape(8 * size, -1), bias)
 
     def __call__(self, inputs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         """(positions, 2 * hidden), for the sequences bounds[s]:bounds[s + 1] of `inputs`."""
@@ -68,37 +66,42 @@ def recur(
 ) -> None:
     """Write the states (positions, 2 * size), given W x[t] + b as `gates[rows[t]]` (8 * size)."""
     u, scales = arrays
-    size, half = len(scales) // 8, splat(0.5)
-    cells, rounded = np.empty((2, size), np.float32), np.empty((1, size), np.int16)
+    size = len(scales) // 8
+    cells, rounded = np.empty((2, size), np.float32), np.empty((1, size), np.uint8)
     for s in range(len(bounds) - 1):
         for step in range(bounds[s + 1] - bounds[s]):
             for side in range(2):  # While one direction waits for a result, the other works.
                 t = bounds[s + 1] - 1 - step if side else bounds[s] + step
                 here = (2 * t + side) * size
                 previous = here + 2 * size if side else here - 2 * size
-                for k in range(0, size if step else 0, LANES):
-                    store(rounded, k, multiply(load(out, previous + k), splat(LEVELS)))
+                for k in range(0, size, LANES):
+                    state = load(out, previous + k) if step else splat(0.0)
+                    store(rounded, k, as_bytes(state, np.float32(1 / LEVELS)))
                 for unit in range(0, size, LANES):
                     own = side * size + unit
                     s0 = s1 = s2 = s3 = integer_zeros()
-                    for k in range(0, size if step else 0, 2):
-                        at = 4 * (own * size + k * LANES)
-                        s0 = add_pair_products(s0, rounded, k, u, at)
-                        s1 = add_pair_products(s1, rounded, k, u, at + 2 * LANES)
-                        s2 = add_pair_products(s2, rounded, k, u, at + 4 * LANES)
-                        s3 = add_pair_products(s3, rounded, k, u, at + 6 * LANES)
+                    for k in range(0, size, LANES):
+                        at = 4 * own * size + k * LANES
+                        s0 = add_products(s0, rounded, k, u, at)
+                        s1 = add_products(s1, rounded, k, u, at + LANES * size)
+                        s2 = add_products(s2, rounded, k, u, at + 2 * LANES * size)
+                        s3 = add_products(s3, rounded, k, u, at + 3 * LANES * size)
                     at, column = 4 * (2 * size * rows[t] + own), 4 * own
-                    i = _gate(s0, scales, column, gates, at)
-                    f = _gate(s1, scales, column + LANES, gates, at + LANES)
-                    g = _gate(s2, scales, column + 2 * LANES, gates, at + 2 * LANES)
-                    o = _gate(s3, scales, column + 3 * LANES, gates, at + 3 * LANES)
-                    i, f = multiply_add(i, half, half), multiply_add(f, half, half)
-                    cell = load(cells, own) if step else splat(0.0)
-                    cell = multiply_add(f, cell, multiply(i, g))
+                    # Division is slow, so each tanh stays a fraction until its product is complete.
+                    i, di = _gate(s0, scales, column, gates, at)
+                    f, df = _gate(s1, scales, column + LANES, gates, at + LANES)
+                    g, dg = _gate(s2, scales, column + 2 * LANES, gates, at + 2 * LANES)
+                    o, do = _gate(s3, scales, column + 3 * LANES, gates, at + 3 * LANES)
+                    cell, below = load(cells, own) if step else splat(0.0), multiply(di, dg)
+                    new = multiply(multiply(add(i, di), g), df)
+                    cell = multiply_add(multiply(add(f, df), below), cell, new)
+                    cell = divide(cell, multiply(add(df, df), below))
                     store(cells, own, cell)
-                    store(out, here + unit, multiply(multiply_add(o, half, half), tanh(cell)))
+                    c, dc = tanh_fraction(cell)
+                    state = divide(multiply(add(o, do), c), multiply(add(do, do), dc))
+                    store(out, here + unit, state)
 
 
 @kernel
 def _gate(sums: Any, scales: np.ndarray, column: int, gates: np.ndarray, at: int) -> Any:
-    return tanh(multiply_add(as_floats(sums), load(scales, column), load(gates, at)))
+    return tanh_fraction(multiply_add(as_floats(sums), load(scales, column), load(gates, at)))

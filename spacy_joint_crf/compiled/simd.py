@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.types.containers import UniTuple
 from numba.extending import intrinsic, models, register_model
 from numpy.typing import DTypeLike
 
@@ -53,24 +54,24 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, numba_type, numba_type.llvm)
 
 
-_vector, _integers = _VectorType("float32"), _VectorType("int32")
+floats, integers = _VectorType("float32"), _VectorType("int32")
 
 
 def _vector_of(array: Any) -> _VectorType:
-    return _VectorType("float64") if array.dtype == types.float64 else _vector
+    return _VectorType("float64") if array.dtype == types.float64 else floats
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any, k: int = 0) -> Any:
+def address(context: Any, builder: Any, signature: Any, args: Any, k: int = 0) -> Any:
     """The address in the array that is argument k, at the index that follows it."""
     array = context.make_array(signature.args[k])(context, builder, args[k])
     return builder.gep(array.data, [args[k + 1]])
 
 
-def _load(builder: Any, address: Any, kind: Any) -> Any:
-    return builder.load(builder.bitcast(address, kind.as_pointer()), align=1, typ=kind)
+def read(builder: Any, place: Any, kind: Any) -> Any:
+    return builder.load(builder.bitcast(place, kind.as_pointer()), align=1, typ=kind)
 
 
-def _broadcast(builder: Any, scalar: Any) -> Any:
+def broadcast(builder: Any, scalar: Any) -> Any:
     first = builder.insert_element(
         ir.VectorType(scalar.type, LANES)(ir.Undefined), scalar, _INT32(0)
     )
@@ -83,7 +84,7 @@ def load(typer: Any, array: Any, index: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        value = _load(builder, _address(context, builder, signature, args), stored)
+        value = read(builder, address(context, builder, signature, args), stored)
         return value if isinstance(array.dtype, types.Float) else builder.sitofp(value, _VECTOR)
 
     return _vector_of(array)(array, types.intp), generate
@@ -91,14 +92,14 @@ def load(typer: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(typer: Any, array: Any, index: Any, value: Any) -> Any:
-    """`array.flat[index : index + 16] = value`, rounded if the array is of signed integers."""
+    """`array.flat[index : index + 16] = value`, cut to whole numbers in an integer array."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address, value = _address(context, builder, signature, args), args[2]
+        place, value = address(context, builder, signature, args), args[2]
         if isinstance(array.dtype, types.Integer):
             stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-            value = builder.fptosi(_call(builder, "rint", value), stored)
-        builder.store(value, builder.bitcast(address, value.type.as_pointer()), align=1)
+            value = builder.trunc(builder.fptosi(value, integers.llvm), stored)
+        builder.store(value, builder.bitcast(place, value.type.as_pointer()), align=1)
 
     return types.void(array, types.intp, _vector_of(array)), generate
 
@@ -106,7 +107,7 @@ def store(typer: Any, array: Any, index: Any, value: Any) -> Any:
 @intrinsic
 def splat(typer: Any, scalar: Any) -> Any:
     """The number in every lane."""
-    return _vector(types.float32), lambda _, builder, __, args: _broadcast(builder, args[0])
+    return floats(types.float32), lambda _, builder, __, args: broadcast(builder, args[0])
 
 
 @intrinsic
@@ -114,7 +115,7 @@ def load_splat(typer: Any, array: Any, index: Any) -> Any:
     """`array.flat[index]` of a float array in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _broadcast(builder, builder.load(_address(context, builder, signature, args)))
+        return broadcast(builder, builder.load(address(context, builder, signature, args)))
 
     return _vector_of(array)(array, types.intp), generate
 
@@ -124,18 +125,21 @@ def prefetch(typer: Any, array: Any, index: Any) -> Any:
     """Start fetching `array.flat[index]` into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        place = builder.bitcast(address(context, builder, signature, args), cgutils.voidptr_t)
         prototype = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
         function = cgutils.get_or_insert_function(builder.module, prototype, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT32(0), _INT32(3), _INT32(1)])
+        builder.call(function, [place, _INT32(0), _INT32(3), _INT32(1)])
 
     return types.void(array, types.intp), generate
 
 
 def _call(builder: Any, name: str, *args: Any) -> Any:
-    vector = args[0].type
-    prototype = ir.FunctionType(vector, [vector] * len(args))
-    name = f"llvm.{name}.v{LANES}{vector.element.intrinsic_name}"
+    kind = args[0].type
+    return call_llvm(builder, f"{name}.v{LANES}{kind.element.intrinsic_name}", kind, *args)
+
+
+def call_llvm(builder: Any, name: str, result: Any, *args: Any) -> Any:
+    prototype, name = ir.FunctionType(result, [arg.type for arg in args]), f"llvm.{name}"
     return builder.call(cgutils.get_or_insert_function(builder.module, prototype, name), args)
 
 
@@ -155,27 +159,31 @@ def multiply_add(typer: Any, a: Any, b: Any, c: Any) -> Any:
 
 @intrinsic
 def sqrt(typer: Any, x: Any) -> Any:
-    return _vector(_vector), lambda _, builder, __, args: _call(builder, "sqrt", *args)
+    return floats(floats), lambda _, builder, __, args: _call(builder, "sqrt", *args)
 
 
 @intrinsic
-def tanh(typer: Any, x: Any) -> Any:
-    """The (7, 6) Padé approximant, cut off where it reaches 1. Its error is under 1e-4."""
+def tanh_fraction(typer: Any, x: Any) -> Any:
+    """The numerator and denominator of tanh's (7, 6) Padé approximant, cut off where it reaches 1.
+
+    Its error is under 1e-4, and the denominator lies between 1 and 30.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         x = _minimum(builder, _maximum(builder, args[0], _VECTOR(-4.97)), _VECTOR(4.97))
         square = builder.fmul(x, x)
 
-        def polynomial(leading: float, *coefficients: float) -> Any:
-            value = _VECTOR(leading)
-            for coefficient in coefficients:
-                value = _call(builder, "fmuladd", value, square, _VECTOR(coefficient))
+        def polynomial(*coefficients: int) -> Any:
+            value, *rest = (_VECTOR(c / coefficients[-1]) for c in coefficients)
+            for coefficient in rest:
+                value = _call(builder, "fmuladd", value, square, coefficient)
             return value
 
-        numerator = builder.fmul(x, polynomial(1.0, 378.0, 17325.0, 135135.0))
-        return builder.fdiv(numerator, polynomial(28.0, 3150.0, 62370.0, 135135.0))
+        numerator = builder.fmul(x, polynomial(1, 378, 17325, 135135))
+        parts = numerator, polynomial(28, 3150, 62370, 135135)
+        return context.make_tuple(builder, signature.return_type, parts)
 
-    return _vector(_vector), generate
+    return UniTuple(floats, 2)(floats), generate
 
 
 @intrinsic
@@ -185,53 +193,19 @@ def highest(typer: Any, x: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         x = args[0]
         for distance in (8, 4, 2, 1):
-            x = _maximum(builder, x, _lanes(builder, x, [k ^ distance for k in range(LANES)]))
+            x = _maximum(builder, x, pick(builder, x, [k ^ distance for k in range(LANES)]))
         return builder.extract_element(x, _INT32(0))
 
-    return types.float32(_vector), generate
+    return types.float32(floats), generate
 
 
-@intrinsic
-def integer_zeros(typer: Any) -> Any:
-    """16 sums of 32 bits, for `add_pair_products`."""
-    return _integers(), lambda *_: _integers.llvm(None)
-
-
-@intrinsic
-def as_floats(typer: Any, sums: Any) -> Any:
-    return _vector(_integers), lambda _, builder, __, args: builder.sitofp(args[0], _VECTOR)
-
-
-@intrinsic
-def add_pair_products(typer: Any, sums: Any, x: Any, i: Any, w: Any, j: Any) -> Any:
-    """sums[lane] + x[i] * w[j + 2 * lane] + x[i + 1] * w[j + 2 * lane + 1], for int16 arrays.
-
-    LLVM knows this pattern as x86's one instruction `pmaddwd`.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        shorts = ir.VectorType(ir.IntType(16), 2 * LANES)
-        pair = _load(builder, _address(context, builder, signature, args, 1), _INT32)
-        factors = (
-            builder.bitcast(_broadcast(builder, pair), shorts),
-            _load(builder, _address(context, builder, signature, args, 3), shorts),
-        )
-        products = builder.mul(
-            *(builder.sext(f, ir.VectorType(_INT32, 2 * LANES)) for f in factors)
-        )
-        even, odd = (_lanes(builder, products, range(k, 2 * LANES, 2)) for k in (0, 1))
-        return builder.add(args[0], builder.add(even, odd))
-
-    return _integers(_integers, x, types.intp, w, types.intp), generate
-
-
-def _lanes(builder: Any, vector: Any, which: Sequence[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, LANES)(list(which)))
+def pick(builder: Any, vector: Any, which: Sequence[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(_INT32, len(which))(list(which)))
 
 
 def _binary(build: Callable[..., Any]) -> Any:
     def operation(typer: Any, a: Any, b: Any) -> Any:
-        return _vector(_vector, _vector), lambda _, builder, __, args: build(builder, *args)
+        return floats(floats, floats), lambda _, builder, __, args: build(builder, *args)
 
     return intrinsic(operation)
 

@@ -13,7 +13,8 @@ def test_each_row_has_the_product_at_its_own_scale(rows, inputs, outputs):
     x = (RANDOM.normal(size=(rows, inputs)) * sizes).astype(np.float32)
     affine = Affine(weight, bias)
     out = affine(x)
-    assert (abs(out[:, :outputs] - x @ weight.T - bias) < 0.01 * sizes).all()
+    errors = np.linalg.norm(out[:, :outputs] - x @ weight.T - bias, axis=1)
+    assert (errors < 0.025 * np.linalg.norm(x @ weight.T, axis=1)).all()
     assert not out[:, outputs:].any()
     assert (out == np.vstack([affine(row[None]) for row in x])).all()
 

@@ -29,7 +29,9 @@ def test_compiled_recurrence_equals_pytorch(size, hidden, depth):
     states = x.numpy()
     for layer in network.compiled:
         states = layer(states, BOUNDS)
-    assert_allclose(states, expected, atol=5e-4)
+    # Weights and inputs are rounded to bytes.
+    assert_allclose(states, expected, atol=0.06)
+    assert np.linalg.norm(states - expected) < 0.02 * np.linalg.norm(expected)
 
 
 def test_sequences_that_share_a_lane_do_not_see_each_other():

@@ -80,7 +80,8 @@ def test_the_neural_scores_and_their_gradient_are_pytorchs():
         scorer = NeuralScorer(arcs, labels, vectors, is_train)
         outputs = [scorer.arcs(ARCS), scorer.labels(tree)]
         for (scores, backprop), wanted in zip(outputs, expected, strict=True):
-            np.testing.assert_allclose(scores, wanted.detach(), atol=0.01)
+            error = np.linalg.norm(scores - wanted.detach().numpy()) / wanted.norm().item()
+            assert error < (1e-4 if is_train else 0.03)  # Prediction multiplies bytes.
             if is_train:
                 backprop(scores)
     np.testing.assert_allclose(scorer.d_vectors, x.grad, rtol=1e-3, atol=1e-3)
