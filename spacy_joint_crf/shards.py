@@ -33,10 +33,11 @@ _loaded = threading.local()
 
 
 class Shard(NamedTuple):
-    """Consecutive lines, and the number of the first, counted from 1."""
+    """Consecutive lines, the number of the first, counted from 1, and their file if known."""
 
     first: int
     lines: list[str]
+    path: str = ""
 
 
 class WorkerError(RuntimeError):

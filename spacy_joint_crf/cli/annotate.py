@@ -37,7 +37,7 @@ def annotate(
         str,
         Argument(
             metavar="INPUT",
-            help="Raw text, a paragraph to a line: plain, .gz or .xz.",
+            help="A file or folder of raw text, a paragraph to a line: plain, .gz or .xz.",
             show_default="standard input",
         ),
     ] = "-",
@@ -86,12 +86,16 @@ def annotate(
     """
     from tqdm import tqdm
 
-    from ..shards import SHARD_CHARACTERS, WorkerError, map_shards, split_shards
-    from ..textfiles import STDIN, FileError, read_lines
+    from ..shards import SHARD_CHARACTERS, WorkerError, map_shards
+    from ..textfiles import STDIN, FileError
 
     check_workers(workers, scheduler)
-    if output and output.resolve() == Path(input_path).resolve():
-        raise BadParameter(f"{output} is the input", param_hint="--output")
+    if (
+        output
+        and input_path != STDIN
+        and output.resolve().is_relative_to(Path(input_path).resolve())
+    ):
+        raise BadParameter(f"{output} is the input, or lies in it", param_hint="--output")
     formats = [Format.jsonl] if rank else [Format.jsonl, Format.conllu] if confidence else []
     suffixes = [suffix[1:].lower() for suffix in output.suffixes] if output else []
     format = format or next(
@@ -103,8 +107,8 @@ def annotate(
     format = format or (Format.jsonl if formats else Format.tagged)
     # Someone who types expects an answer to each line.
     typed = input_path == STDIN and sys.stdin.isatty()
-    shards = split_shards(read_lines(input_path, encoding), 1 if typed else SHARD_CHARACTERS)
-    task = partial(_annotate_shard, format.value, input_path, confidence, rank)
+    shards = _read_shards(input_path, encoding, 1 if typed else SHARD_CHARACTERS)
+    task = partial(_annotate_shard, format.value, confidence, rank)
     ranked: dict[str, float] = {}
     results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler, code=code)
     try:
@@ -132,12 +136,23 @@ def annotate(
         raise typer.Exit(1) from error
 
 
+def _read_shards(path: str, encoding: str | None, size: int) -> Iterator[Shard]:
+    from ..corpus.files import list_files
+    from ..shards import split_shards
+    from ..textfiles import STDIN, read_lines
+
+    is_folder = path != STDIN and Path(path).is_dir()
+    for file in map(str, list_files(Path(path)) if is_folder else [path]):
+        for shard in split_shards(read_lines(file, encoding), size):
+            yield shard._replace(path=file)
+
+
 def _least_sure(uncertainties: dict[str, float], n: int) -> dict[str, float]:
     return dict(heapq.nlargest(n, uncertainties.items(), key=lambda item: item[1]))
 
 
 def _annotate_shard(
-    format: str, path: str, confidence: bool, rank: int | None, nlp: Language, shard: Shard
+    format: str, confidence: bool, rank: int | None, nlp: Language, shard: Shard
 ) -> list[tuple[str, float]]:
     """The text to write for each line, or with `rank` for each sentence, and its uncertainty."""
     from ..corpus.writers import WRITERS, write_task
@@ -156,7 +171,7 @@ def _annotate_shard(
                 )
             return find_words(nlp, line)
         except ValueError as error:
-            raise FileError(path, number, str(error)) from error
+            raise FileError(shard.path, number, str(error)) from error
 
     pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ChainPipe if rank else JointPipe)]
     if (confidence or rank) and not pipes:

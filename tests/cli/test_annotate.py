@@ -52,6 +52,17 @@ def test_the_suffix_of_the_output_names_the_format():
     assert json.loads(first)["text"] == "我去北京。"
 
 
+def test_a_folder_is_read_in_the_order_of_its_names():
+    Path("texts/later").mkdir(parents=True)
+    Path("texts/later/a.txt").write_text("天气好", "gbk")
+    Path("texts/first.txt").write_text("我去北京。\n\n", "utf-8")
+    Path("texts/README.md").write_text("About these texts")
+    assert run("annotate pipeline texts --format words").stdout == WORDS
+    assert "lies in it" in run("annotate pipeline texts --output texts/first.txt", 2).stderr
+    Path("texts/second.txt").write_text("好\n" + "a" * 1_000_001, "utf-8")
+    assert "second.txt, line 2" in run("annotate pipeline texts", 1).stderr
+
+
 def test_compressed_files():
     Path("raw.txt.xz").write_bytes(lzma.compress(TEXT.encode("gbk")))
     run("annotate pipeline raw.txt.xz --format words --output out.txt.gz")
