@@ -6,7 +6,7 @@ import re
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -94,6 +94,7 @@ def replacing(path: Path) -> Iterator[Path]:
     target = path.resolve()
     # The draft keeps the suffix, which decides the compression.
     draft = target.with_name(f".{os.getpid()}.{target.name}")
+    new_folders = [folder for folder in target.parents if not folder.exists()]
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft.touch()
@@ -102,6 +103,9 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+            with suppress(OSError):  # Only empty ones go.
+                for folder in new_folders:
+                    folder.rmdir()
     except OSError as error:
         raise FileError(path, None, f"cannot be written: {error.strerror or error}") from error
 

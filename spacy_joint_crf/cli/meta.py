@@ -41,9 +41,9 @@ def meta(
     from spacy.cli._util import import_code
     from tqdm import tqdm
 
+    from ..corpus.detection import read_raw_text
     from ..corpus.files import list_files
     from ..shards import WorkerError
-    from ..textfiles import read_lines
     from ..training.meta import build_tables
 
     check_workers(workers, scheduler)
@@ -51,7 +51,7 @@ def meta(
     try:
         with tqdm(unit=" characters", unit_scale=True) as bar:
             files = list_files(raw, set(folder.resolve().rglob("*"))) if raw.is_dir() else [raw]
-            lines = (line for file in files for line in read_lines(file, encoding))
+            lines = (line for file in files for line in read_raw_text(file, encoding))
             sizes = build_tables(
                 pipeline,
                 lines,

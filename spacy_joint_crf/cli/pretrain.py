@@ -54,8 +54,9 @@ def pretrain(
     from spacy.cli._util import import_code
     from tqdm import tqdm
 
+    from ..corpus.detection import read_raw_text
     from ..corpus.files import list_files
-    from ..textfiles import read_lines, replacing
+    from ..textfiles import replacing
     from ..training.pretraining import file_names, write_resources
     from ..training.rawtext import split_words
 
@@ -68,7 +69,7 @@ def pretrain(
     try:
         excluded = {path.resolve() for path in outputs}
         files = [file for path in inputs for file in list_files(path, excluded)]
-        lines = (line for file in files for line in read_lines(file, encoding))
+        lines = (line for file in files for line in read_raw_text(file, encoding))
         with ExitStack() as stack:
             drafts = {path.name: stack.enter_context(replacing(path)) for path in outputs}
             progress = stack.enter_context(tqdm(lines, "reading", unit=" lines", unit_scale=True))

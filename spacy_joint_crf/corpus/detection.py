@@ -1,9 +1,11 @@
 """The format of a corpus file, from its first lines."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
 
+from ..textfiles import FileError, read_lines
 from . import columns, conllu
 from .entities import LABEL, UNKNOWN
 from .peoples_daily import CLOSING_BRACKET, standard_tag
@@ -12,15 +14,42 @@ from .spacing import HAN
 from .tagged import TAGGED_WORD
 
 _SAMPLE_LINES = 500
+_FEWEST_LINES = 10  # Fewer lines of raw text may look labelled by chance.
 # Chinese words average under two characters, and the clauses of raw text about ten.
 _LONGEST_MEAN_WORD = 4
 
 
 def detect_format(source: Source) -> str:
     """Go by most of the lines, so that a bad one is reported by the right reader."""
-    filled = (line.strip() for line in source.lines if line.strip())
-    sample = list(islice(filled, _SAMPLE_LINES))
-    lines = [line for line in sample if not line.startswith("#")] or sample
+    lines = _sample(source.lines)
+    if found := _labelled_format(lines, source.chinese):
+        return found
+    if source.chinese and _are_words(lines):
+        return "words"
+    raise source.error(
+        None,
+        "cannot tell the format: this looks like raw text, or a table with other separators than "
+        "tabs or spaces. If it is annotated, name its format with --format",
+    )
+
+
+def read_raw_text(path: Path, encoding: str | None) -> Iterator[str]:
+    """The lines of a file, unless it is a labelled corpus, whose labels would pass for words."""
+    lines = read_lines(path, encoding)
+    first = list(islice(lines, _SAMPLE_LINES))
+    sample = _sample(first)
+    if len(sample) >= _FEWEST_LINES and (found := _labelled_format(sample, chinese=False)):
+        cause = f"this looks like a corpus in the {found} format: give its text without labels"
+        raise FileError(path, None, cause)
+    yield from chain(first, lines)
+
+
+def _sample(lines: Iterable[str]) -> list[str]:
+    sample = list(islice((line.strip() for line in lines if line.strip()), _SAMPLE_LINES))
+    return [line for line in sample if not line.startswith("#")] or sample
+
+
+def _labelled_format(lines: Sequence[str], chinese: bool) -> str | None:
     if _half(re.match(r'[\[{\s]*("[^"]*"\s*:|[\[\]{}],?$)', line) is not None for line in lines):
         return "jsonl"
     if _half(_is_conllu(conllu.split_row(line)) for line in lines):
@@ -32,14 +61,8 @@ def detect_format(source: Source) -> str:
     if 2 * len(tags) >= len(items):
         standard = sum(standard_tag(tag) is not None for tag in tags) >= 0.95 * len(tags)
         bracketed = any(map(CLOSING_BRACKET.fullmatch, items))
-        return "peoples-daily" if source.chinese and (standard or bracketed) else "tagged"
-    if source.chinese and _are_words(lines):
-        return "words"
-    raise source.error(
-        None,
-        "cannot tell the format: this looks like raw text, or a table with other separators than "
-        "tabs or spaces. If it is annotated, name its format with --format",
-    )
+        return "peoples-daily" if chinese and (standard or bracketed) else "tagged"
+    return None
 
 
 def _half(votes: Iterable[bool]) -> bool:

@@ -75,6 +75,21 @@ def test_english_words_are_tokenised_normalised_and_counted():
     assert (counts["the"], counts["00"], counts["n't"]) == (12, 8, 4)
 
 
+@pytest.mark.parametrize(
+    ("format", "line"),
+    [
+        ("tagged", "我们/r  去/v  北京/ns  。/w"),
+        ("bio", "北 B-LOC"),
+        ("conllu", "1\t去\t去\tVERB\tVV\t_\t0\troot\t_\t_"),
+        ("jsonl", '{"text": "我们去北京。"}'),
+    ],
+)
+def test_a_labelled_corpus_is_not_raw_text(format, line):
+    Path("corpus.txt").write_text(f"{line}\n" * 12, "utf-8")
+    assert f"corpus.txt: this looks like a corpus in the {format}" in run("corpus.txt a/b", 1)
+    assert not Path("a").exists()
+
+
 def test_a_pipeline_finds_the_words():
     spacy.blank("zh").to_disk("by_character")
     run("zh.txt out --pipeline by_character")
