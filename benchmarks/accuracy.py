@@ -1,10 +1,10 @@
 """`python -m benchmarks.accuracy CORPORA`: test scores beside spaCy's and CRFsuite's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from statistics import mean
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
+import numpy as np
 import spacy
 import typer
 from rich.console import Console
@@ -12,93 +12,123 @@ from spacy.training import Example
 from typer import Argument, Option
 
 from spacy_joint_crf.evaluation.predictions import predict
-from spacy_joint_crf.evaluation.tables import make_table
-from spacy_joint_crf.pipeline.parser_gold import score_trees
-from spacy_joint_crf.pipeline.scorers import score_entities, score_tags, score_words
+from spacy_joint_crf.evaluation.report import report_layer
+from spacy_joint_crf.evaluation.tables import interval, make_table, percent
+from spacy_joint_crf.evaluation.tallies import Tally, count, find_seen
 
 from .corpora import LANGUAGES, converted, read_docs
 from .training import Run
 
 SYSTEMS = "spacy,crfsuite,discrete,neural,joint,discrete+meta,joint+vectors,joint+vectors+meta"
-SCORES = {
-    "segmenter": (score_words, "token_f"),
-    "tagger": (score_tags, "tag_acc"),
-    "ner": (score_entities, "ents_f"),
-    "parser": (score_trees, "dep_las"),
+COMPONENTS = {
+    "words": "segmenter",
+    "tags": "tagger",
+    "entities": "ner",
+    "uas": "parser",
+    "las": "parser",
 }
+# Each system, and what it should beat.
+RIVALS = [
+    ("joint", "discrete"),
+    ("joint", "neural"),
+    ("discrete+meta", "discrete"),
+    ("joint+vectors+meta", "joint+vectors"),
+]
 
 
 class Row(NamedTuple):
+    name: str
     corpus: str
-    component: str
+    layer: str
     pipeline: str  # ours
     is_small: bool = True
     sentences: int = 0
 
-    @property
-    def name(self) -> str:
-        return f"{self.corpus}{self.sentences or ''}-{self.component}"
-
 
 ROWS = [
-    Row("pku", "segmenter", "segmenter", is_small=False),
-    Row("gsd", "segmenter", "segmenter"),
+    Row("pku-words", "pku", "words", "segmenter", is_small=False),
+    Row("gsd-words", "gsd", "words", "segmenter"),
     # With a tagger beside it, Chinese NER labels the corpus's words. It reads no tags.
-    Row("gsd", "tagger", "tagger,ner"),
-    Row("ewt", "tagger", "tagger", is_small=False),
-    Row("gsd", "ner", "tagger,ner"),
-    Row("msra", "ner", "ner", is_small=False),
-    Row("resume", "ner", "ner"),
-    Row("weibo", "ner", "ner"),
-    Row("btc", "ner", "ner"),
-    Row("msra", "ner", "ner", sentences=200),
-    Row("gsd", "parser", "tagger,parser"),
-    Row("ewt", "parser", "tagger,parser", is_small=False),
+    Row("gsd-tags", "gsd", "tags", "tagger,ner"),
+    Row("ewt-tags", "ewt", "tags", "tagger", is_small=False),
+    Row("gsd-entities", "gsd", "entities", "tagger,ner"),
+    Row("msra-entities", "msra", "entities", "ner", is_small=False),
+    Row("resume-entities", "resume", "entities", "ner"),
+    Row("weibo-entities", "weibo", "entities", "ner"),
+    Row("btc-entities", "btc", "entities", "ner"),
+    Row("msra200-entities", "msra", "entities", "ner", sentences=200),
+    *(
+        Row(f"{corpus}-parser-{layer}", corpus, layer, "tagger,parser", is_small=corpus == "gsd")
+        for corpus in ("gsd", "ewt")
+        for layer in ("tags", "uas", "las")
+    ),
 ]
 
 
 def main(
     corpora: Annotated[Path, Argument(exists=True, help="The folder of published corpora.")],
-    rows: Annotated[str, Option(help="Only these, such as gsd-tagger,weibo-ner.")] = "",
+    rows: Annotated[str, Option(help="Only these, such as gsd-tags,weibo-entities.")] = "",
     systems: Annotated[str, Option(help="The columns.")] = SYSTEMS,
-    seeds: Annotated[int, Option(min=1, help="Runs to average on a small corpus.")] = 3,
+    seeds: Annotated[int, Option(min=1, help="Runs to pool on a small corpus.")] = 3,
 ) -> None:
-    """Train what is not trained yet, and print the table. All of it takes a day on one core."""
-    names = [row.name for row in ROWS]
-    if not set(rows.split(",")) <= {"", *names} or not set(systems.split(",")) <= set(
-        SYSTEMS.split(",")
-    ):
+    """Train what is not trained yet, and print the tables. All of it takes a day on one core."""
+    names, columns = [row.name for row in ROWS], systems.split(",")
+    if not set(rows.split(",")) <= {"", *names} or not set(columns) <= set(SYSTEMS.split(",")):
         raise typer.BadParameter(f"the rows are {','.join(names)}, and the systems {SYSTEMS}")
-    cells = [
-        [row.name, *(_cell(corpora, row, system, seeds) for system in systems.split(","))]
+    reports = {
+        row.name: _report(corpora, row, columns, seeds)
         for row in ROWS
         if not rows or row.name in rows.split(",")
+    }
+    console = Console(width=160)
+    for title, key in {"Test scores": "f", "Recall of what training lacks": "oov_recall"}.items():
+        cells = [
+            [name, *(percent(report["scores"].get(system, {}).get(key)) for system in columns)]
+            for name, report in reports.items()
+        ]
+        console.print(make_table(title, ["", *columns], cells))
+    leads = [
+        [name, lead["pipeline"], lead["baseline"], percent(lead["f"], "+"), interval(lead)]
+        for name, report in reports.items()
+        for lead in report["differences"]
+        if (lead["pipeline"], lead["baseline"]) in RIVALS
     ]
-    Console().print(make_table("Test scores", ["", *systems.split(",")], cells))
+    console.print(make_table("Leads", ["", "System", "Minus", "F", "Interval"], leads, names=3))
 
 
-def _cell(source: Path, row: Row, system: str, seeds: int) -> str:
-    data, lang = converted(source, row.corpus), LANGUAGES[row.corpus]
-    if (system, row.component) in [("spacy", "segmenter"), ("crfsuite", "parser")]:
-        return "-"
+def _report(source: Path, row: Row, systems: list[str], seeds: int) -> dict[str, Any]:
+    data, nlp = converted(source, row.corpus), spacy.blank(LANGUAGES[row.corpus])
+    seen = find_seen(read_docs(data / "train.spacy", nlp)[: row.sentences or None])
+    tallies = {}
+    for system in sorted(systems, key=SYSTEMS.split(",").index):
+        if runs := [count(run, seen)[row.layer] for run in _runs(source, row, system, seeds)]:
+            tallies[system] = Tally(
+                np.sum([run.sentences for run in runs], 0).tolist(),
+                unseen=sum(run.unseen for run in runs),
+                unseen_found=sum(run.unseen_found for run in runs),
+            )
+    return (
+        report_layer(tallies, samples=2000, seed=0)
+        if tallies
+        else {"scores": {}, "differences": []}
+    )
+
+
+def _runs(source: Path, row: Row, system: str, seeds: int) -> Iterator[Iterable[Example]]:
+    """The predictions of each seed, or none if the system cannot do the task."""
+    data, component = converted(source, row.corpus), COMPONENTS[row.layer]
+    parses = "parser" in row.pipeline
     if system == "crfsuite":
         from .crfsuite import predictions
 
-        return (
-            "-" if row.sentences else f"{_score(row, predictions(data, lang, row.component)):.2f}"
-        )
-    pipeline = row.component if system == "spacy" and row.component != "parser" else row.pipeline
-    scores = []
-    for seed in range(seeds if row.is_small else 1):
-        nlp = spacy.load(Run(row.corpus, pipeline, system, seed, row.sentences).pipeline(source))
-        gold = read_docs(data / "test.spacy", nlp)
-        scores.append(_score(row, predict(nlp, gold, gold_tokens=row.component != "segmenter")))
-    return f"{mean(scores):.2f}"
-
-
-def _score(row: Row, examples: Iterable[Example]) -> float:
-    scorer, key = SCORES[row.component]
-    return 100 * scorer(examples)[key]
+        if not (parses or row.sentences):
+            yield predictions(data, LANGUAGES[row.corpus], component)
+    elif (system, component) != ("spacy", "segmenter"):
+        pipeline = component if system == "spacy" and not parses else row.pipeline
+        for seed in range(seeds if row.is_small else 1):
+            run = Run(row.corpus, pipeline, system, seed, row.sentences)
+            nlp = spacy.load(run.pipeline(source))
+            yield predict(nlp, read_docs(data / "test.spacy", nlp), row.layer != "words")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 from spacy.attrs import IS_SPACE, LENGTH, ORTH, SENT_START, SPACY
@@ -11,7 +12,6 @@ from ..compiled.jit import kernel
 from .characters import KIND, LAST_CODE, PUNCTUATION, SPACE, character_table, encode
 from .rules import JOIN, find_gaps
 from .sentences import find_sentences
-from .texts import joined_text
 
 MAX_SEQUENCE = 1024
 """A longer sentence is labelled in pieces, so that memory and rounding errors stay bounded."""
@@ -98,7 +98,7 @@ def list_characters(
 def token_units(docs: Sequence[Doc], *, text_rules: bool = False) -> Units:
     """The tokens of `docs`, in the sentences that are set. A line break parts the texts."""
     tokens = token_array(docs, [LENGTH, SPACY, SENT_START, IS_SPACE, ORTH])
-    text = joined_text(docs, tokens[:, 4], tokens[:, 1])
+    text = _joined_text(docs, tokens[:, 4], tokens[:, 1])
     codes = encode(text)
     arrays = np.empty((4, len(tokens) + 1), np.intp)
     n, m = _list_tokens(tokens, np.array([len(doc) for doc in docs], np.intp), arrays)
@@ -110,6 +110,15 @@ def token_units(docs: Sequence[Doc], *, text_rules: bool = False) -> Units:
         arrays[3, :n],
     )
     return cap_sequences(Units(text, codes, starts, ends, bounds, gaps, None, docs, positions))
+
+
+def _joined_text(docs: Sequence[Doc], orths: np.ndarray, spaces: np.ndarray) -> str:
+    """`Doc.text` would make a `Token` for every word."""
+    tokens, texts = zip(orths.tolist(), spaces.tolist(), strict=True), []
+    for doc in docs:
+        strings, own = doc.vocab.strings, islice(tokens, len(doc))
+        texts.append("".join([strings[o] + " " if space else strings[o] for o, space in own]))
+    return "\n".join(texts)
 
 
 def string_units(strings: Sequence[str]) -> Units:
