@@ -13,7 +13,7 @@ from typing import IO, Any
 import charset_normalizer
 import smart_open
 
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5"]
+ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]  # the last is Big5 as Windows saves it
 STDIN = "-"
 
 _SAMPLE_BYTES = 1 << 16

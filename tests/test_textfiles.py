@@ -22,6 +22,7 @@ TRADITIONAL = ["我們學習電腦網絡技術。", "今天的天氣很好，我
         ("gbk", SIMPLIFIED),
         ("gb18030", ["𠮷野家的牛肉饭"]),
         ("big5", TRADITIONAL),
+        ("cp950", [*TRADITIONAL, "恒生指數上漲。"]),
         ("utf-8", ["🎉\ue123\u200b\u2028\x0c"]),
     ],
 )
