@@ -1,1 +1,1 @@
-"""What every numba kernel is built from: the decorator and vector instructions."""
+"""What every numba kernel is built from, and the network's compiled layers."""

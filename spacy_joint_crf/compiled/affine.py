@@ -64,7 +64,7 @@ class Affine:
         if extra := -inputs.shape[1] % LANES:
             inputs = np.pad(inputs, [(0, 0), (0, extra)])
         out = np.empty((len(inputs), self.arrays[1].shape[1]), np.float32)
-        affine(self.arrays, inputs, out)
+        affine(self.arrays, np.ascontiguousarray(inputs, np.float32), out)
         return out
 
 

@@ -63,6 +63,8 @@ def _vector_of(array: Any) -> _VectorType:
 
 def address(context: Any, builder: Any, signature: Any, args: Any, k: int = 0) -> Any:
     """The address in the array that is argument k, at the index that follows it."""
+    if signature.args[k].layout != "C":
+        raise TypeError(f"Vectors are read from C-contiguous arrays, not {signature.args[k]}.")
     array = context.make_array(signature.args[k])(context, builder, args[k])
     return builder.gep(array.data, [args[k + 1]])
 

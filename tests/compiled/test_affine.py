@@ -15,6 +15,7 @@ def test_each_row_has_the_product_at_its_own_scale(rows, inputs, outputs):
     out = affine(x)
     errors = np.linalg.norm(out[:, :outputs] - x @ weight.T - bias, axis=1)
     assert (errors < 0.025 * np.linalg.norm(x @ weight.T, axis=1)).all()
+    assert (out == affine(np.asfortranarray(x))).all()
     assert not out[:, outputs:].any()
     assert (out == np.vstack([affine(row[None]) for row in x])).all()
 

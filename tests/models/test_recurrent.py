@@ -20,7 +20,7 @@ def one_at_a_time(module, x):
 
 
 @pytest.mark.parametrize(("size", "hidden", "depth"), [(32, 32, 1), (21, 50, 2), (5, 3, 1)])
-def test_compiled_recurrence_equals_pytorch(size, hidden, depth):
+def test_compiled_recurrence_is_pytorchs_up_to_rounding(size, hidden, depth):
     torch.manual_seed(0)
     network = Network(Recurrent(size, hidden, depth))
     network.weights = {name: 3 * array for name, array in network.weights.items()}
