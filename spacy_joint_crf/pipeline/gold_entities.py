@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
-from spacy.attrs import ENT_IOB, ENT_TYPE
+from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
 from spacy.errors import Errors
 from spacy.strings import get_string_id
 from spacy.tokens import Doc
+from spacy.training import Example
 
+from ..features.units import token_units
 from .alignment import BEGINS, MISSING, OUTSIDE, Alignment, touches
 from .schemes import ChunkScheme
 from .scorers import unmarked_types
@@ -37,6 +39,22 @@ def marks_only_entities(docs: Sequence[Doc]) -> bool:
     """Whether the gold data has entities and unknown tokens, but nothing that is no entity."""
     marks = {mark for doc in docs for mark in np.unique(doc.to_array(ENT_IOB)).tolist()}
     return {BEGINS, MISSING} <= marks and OUTSIDE not in marks
+
+
+def misaligned_entities(examples: Sequence[Example]) -> Iterator[str]:
+    """The gold entities that have an edge inside a predicted token."""
+    for example in examples:
+        predicted, reference = example.predicted, example.reference
+        if (
+            not np.array_equal(predicted.to_array(ORTH), reference.to_array(ORTH))
+            and reference.ents
+        ):
+            alignment = Alignment(token_units([predicted]), [reference])
+            starts, ends, _ = alignment.gold.entities()
+            firsts, lasts, _ = alignment.gold.find(starts, ends)
+            fits, units = alignment.predicted.find(starts, ends)[2], alignment.gold.units
+            for first, last in zip(firsts[~fits], lasts[~fits], strict=True):
+                yield units.text[units.starts[first] : units.ends[last]]
 
 
 def incorrect_spans(

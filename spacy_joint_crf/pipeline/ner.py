@@ -1,5 +1,6 @@
 """The entity recognizer."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -23,9 +24,10 @@ from ..features.wordlists import read_word_list, unknown_type
 from . import confidence
 from .alignment import BEGINS, INSIDE, MISSING, OUTSIDE, Alignment, touches
 from .chain import Analysis, ChainPipe
-from .gold_entities import allowed_labels, incorrect_spans, marks_only_entities
+from .gold_entities import allowed_labels, incorrect_spans, marks_only_entities, misaligned_entities
 from .schemes import ChunkScheme
 from .scorers import Items, entity_items
+from .segmenter import trains_segmenter
 from .user_words import Words, as_entries, find_matches, is_forced, longest_first, matches_in
 
 CANDIDATES = "crf_candidates"
@@ -184,6 +186,20 @@ class EntityRecognizer(ChainPipe):
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
         self._lacks_outside = marks_only_entities([example.reference for example in examples])
+        if not self.labels and len(examples) > 1:  # Given none, spaCy passes one dummy example.
+            warnings.warn(
+                f"The corpus has no entities, so '{self.name}' will find none. Leave it out of "
+                "`init-config --pipeline`, or add labelled text.",
+                stacklevel=2,
+            )
+        # A segmenter that learns beside it passes on words that fit the entities.
+        if not trains_segmenter(nlp) and (lost := list(misaligned_entities(examples))):
+            warnings.warn(
+                f"'{self.name}' cannot learn the entities that start or end inside a token. "
+                f"There are {len(lost)}, such as {', '.join(map(repr, lost[:5]))}. Mend their "
+                "offsets, add them to the tokenizer's words, or train the segmenter too.",
+                stacklevel=2,
+            )
 
     def _resize(self, labels: Sequence[str]) -> None:
         self._set_output(1 + 4 * len(labels))

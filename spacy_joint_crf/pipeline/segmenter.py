@@ -51,6 +51,11 @@ NEEDS_TOKENIZER = (
     '"spacy_joint_crf.Tokenizer.v1"}}}}}}).'
 )
 
+_FOREIGN_DOC = (
+    "This Doc was not made with the vocab of the segmenter's pipeline. If it is a Doc of your own, "
+    "pass Doc(nlp.vocab).from_bytes(doc.to_bytes())."
+)
+
 live_tokenizers: WeakSet[Any] = WeakSet()
 """A sourced component is not told of its new pipeline, so this is how it finds its tokenizer."""
 
@@ -162,9 +167,10 @@ class Segmenter(ChainPipe):
     def __call__(self, doc: Doc) -> Doc:
         if doc.vocab is not self._checked_vocab:
             self._require_initialized()
-            if not any(t.vocab is doc.vocab and t.segmenter is self for t in live_tokenizers):
-                hint = " If it has it, make each Doc with that pipeline's own vocab."
-                raise ValueError(NEEDS_TOKENIZER.format(name=self.name) + hint)
+            vocabs = [own.vocab for own in live_tokenizers if own.segmenter is self]
+            if not any(vocab is doc.vocab for vocab in vocabs):
+                cause = NEEDS_TOKENIZER.format(name=self.name)
+                raise ValueError(f"{_FOREIGN_DOC} Otherwise: {cause}" if vocabs else cause)
             self._checked_vocab = doc.vocab
         return doc
 
@@ -302,3 +308,9 @@ class Segmenter(ChainPipe):
     def _restore(self, state: dict[str, Any]) -> None:
         super()._restore(state)
         self.user_words = Lexicon.from_dict(state["user_words"])
+
+
+def trains_segmenter(nlp: Language | None) -> bool:
+    frozen = nlp.config["training"]["frozen_components"] if nlp else []
+    components = nlp.components if nlp else []
+    return any(isinstance(pipe, Segmenter) and name not in frozen for name, pipe in components)

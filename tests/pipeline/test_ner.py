@@ -135,3 +135,20 @@ def test_marks_alone_do_not_make_everything_an_entity(blank, sample, train):
     train(nlp, examples, drop=0.3)
     scores = nlp.evaluate(sample(nlp))
     assert min(scores["ents_p"], scores["ents_r"]) > 0.7
+
+
+def test_entities_that_cannot_be_learned_are_named(blank):
+    nlp = blank("en")
+    nlp.add_pipe("joint_crf_ner")
+    gold = Doc(nlp.vocab, ["in", "Oslo", "s", "port"], [1, 0, 1, 0], ents=["O", "B-LOC", "O", "O"])
+    with pytest.warns(UserWarning, match="There are 1, such as 'Oslo'"):
+        nlp.initialize(lambda: [Example(nlp.make_doc(gold.text), gold)])
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize(("name", "problem"), [("tagger", ValueError), ("ner", UserWarning)])
+def test_a_corpus_without_the_labels_is_named_as_the_cause(blank, name, problem):
+    nlp = blank("en")
+    nlp.add_pipe(f"joint_crf_{name}")
+    with pytest.raises(problem, match="out of `init-config --pipeline`"):
+        nlp.initialize(lambda: [Example.from_dict(nlp.make_doc("a b"), {})] * 2)
