@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
 import numpy as np
-import typer
 from spacy.attrs import SPACY
 from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
-from .options import Code, Scheduler, Workers, check_workers
+from .options import Code, Scheduler, Workers, check_workers, reporting
 
 if TYPE_CHECKING:
     from ..shards import Shard
@@ -98,9 +97,7 @@ def annotate(
         raise BadParameter(f"{output} is the input, or lies in it", param_hint="--output")
     formats = [Format.jsonl] if rank else [Format.jsonl, Format.conllu] if confidence else []
     suffixes = [suffix[1:].lower() for suffix in output.suffixes] if output else []
-    format = format or next(
-        (Format(name) for name in suffixes if name in (formats or Format)), None
-    )
+    format = format or next((Format(name) for name in suffixes if name in Format), None)
     if formats and format and format not in formats:
         option = "--rank" if rank else "--confidence"
         raise BadParameter(f"{option} writes {' or '.join(formats)}", param_hint="--format")
@@ -111,29 +108,26 @@ def annotate(
     task = partial(_annotate_shard, format.value, confidence, rank)
     ranked: dict[str, float] = {}
     results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler, code=code)
-    try:
-        with (
-            _open_output(output) as file,
-            tqdm(unit=" characters", unit_scale=True, disable=typed) as progress,
-            closing(results),
-        ):
+    with (
+        reporting(FileError, WorkerError),
+        _open_output(output) as file,
+        tqdm(unit=" characters", unit_scale=True, disable=typed) as progress,
+        closing(results),
+    ):
 
-            def write(records: Iterable[str]) -> None:
-                # The bar and the text may share a terminal or a log.
-                with tqdm.external_write_mode():
-                    file.write("".join(records).encode())
-                    file.flush()
+        def write(records: Iterable[str]) -> None:
+            # The bar and the text may share a terminal or a log.
+            with tqdm.external_write_mode():
+                file.write("".join(records).encode())
+                file.flush()
 
-            for shard, records in results:
-                if rank:
-                    ranked = _least_sure(ranked | dict(records), rank)
-                else:
-                    write(record for record, _ in records)
-                progress.update(sum(map(len, shard.lines)))
-            write(ranked)
-    except (FileError, WorkerError) as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
-        raise typer.Exit(1) from error
+        for shard, records in results:
+            if rank:
+                ranked = _least_sure(ranked | dict(records), rank)
+            else:
+                write(record for record, _ in records)
+            progress.update(sum(map(len, shard.lines)))
+        write(ranked)
 
 
 def _read_shards(path: str, encoding: str | None, size: int) -> Iterator[Shard]:

@@ -1,6 +1,7 @@
 """`spacy joint-crf compare`: several pipelines on one test set."""
 
 from contextlib import ExitStack
+from importlib.util import find_spec
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,7 +13,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
-from .options import Code
+from .options import Code, reporting
 
 if TYPE_CHECKING:
     from ..evaluation.tallies import Tally
@@ -57,7 +58,7 @@ def compare(
     import_code(code)
     if len(set(pipelines)) < len(pipelines):
         raise BadParameter("a pipeline is named twice")
-    try:
+    with reporting(ValueError):
         loaded = {name: _load(name) for name in pipelines}
         if len(languages := {str(nlp.lang) for nlp in loaded.values()} - {"xx"}) > 1:
             raise ValueError(f"the pipelines differ in language: {', '.join(sorted(languages))}")
@@ -74,9 +75,6 @@ def compare(
             settings = {"test": str(test), "gold_tokens": gold_tokens, "samples": samples}
             _write(output, {**settings, "seed": seed, "layers": reports}, layers, pipelines)
             typer.secho(f"Wrote {output}", fg="green")
-    except ValueError as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
-        raise typer.Exit(1) from error
 
 
 def _load(name: str) -> Language:
@@ -123,11 +121,15 @@ def _count(
 
 
 def _write(folder: Path, results: dict[str, Any], layers: Layers, pipelines: list[str]) -> None:
-    from ..evaluation.plots import scatter
     from ..textfiles import replacing
 
     with ExitStack() as drafts:
         srsly.write_json(drafts.enter_context(replacing(folder / "scores.json")), results)
+        if not find_spec("matplotlib"):
+            typer.secho("Note: no plots without matplotlib, from the `train` extra", fg="yellow")
+            return
+        from ..evaluation.plots import scatter
+
         for layer, tallies in layers.items():
             for x, y in combinations(tallies, 2):
                 path = folder / f"{layer}-{pipelines.index(x) + 1}-{pipelines.index(y) + 1}.png"

@@ -12,6 +12,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
+from .options import reporting
+
 
 class Format(StrEnum):
     words = "words"
@@ -98,7 +100,7 @@ def convert(
     _check_outputs(outputs, inputs)
     nlp = _blank(lang)
 
-    try:
+    with reporting(FileError):
         # A folder may hold the outputs of an earlier run, or the other parts.
         named = {path.resolve() for path in [*inputs, *outputs]}
         listed = {path: files.list_files(path, named) for path in inputs}
@@ -128,9 +130,6 @@ def convert(
             if types:
                 record_entity_types(doc, types)
         docbin.write_docbins(results)
-    except FileError as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
-        raise typer.Exit(1) from error
     for line in summary.describe_labels(docs):
         typer.echo(line)
     for path in outputs:
@@ -162,9 +161,9 @@ def _read(
     encoding: str | None = None,
     member: str | None = None,
 ) -> list[Doc]:
-    from ..corpus import readers, summary
+    from ..corpus import partial, readers, summary
 
-    corpus = []
+    corpus, limited = [], []
     for path in paths:
         docs, source = readers.read_file(path, nlp, format, encoding, member)
         how = ", ".join(filter(None, [source.format, source.encoding])).replace("_", "-")
@@ -172,6 +171,11 @@ def _read(
         for note in summary.describe_notes(source):
             typer.secho(f"Note: {note}", fg="yellow")
         corpus.extend(docs)
+        limited += [(doc, source.entity_types) for doc in docs if source.entity_types]
+    found = {span.label_ for doc in corpus for span in doc.ents} if limited else set()
+    for doc, types in limited:
+        if found - set(types):
+            partial.record_entity_types(doc, types)
     return corpus
 
 

@@ -65,6 +65,7 @@ def init_config(
     from ..training.config import make_config, resources_in
 
     import_code(code)
+    lang = lang and lang.lower()
     names = None if pipeline is None else pipeline.lower().replace(",", " ").split()
     components = names and [name.removeprefix("joint_crf_") for name in names]
     if base and (mode, preset) != (Mode.joint, Preset.default):

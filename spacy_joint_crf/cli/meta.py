@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from .options import Code, Scheduler, Workers, check_workers
+from .options import Code, Scheduler, Workers, check_workers, reporting
 
 
 def meta(
@@ -48,23 +48,22 @@ def meta(
 
     check_workers(workers, scheduler)
     import_code(code)
-    try:
-        with tqdm(unit=" characters", unit_scale=True) as bar:
-            files = list_files(raw, set(folder.resolve().rglob("*"))) if raw.is_dir() else [raw]
-            lines = (line for file in files for line in read_raw_text(file, encoding))
-            sizes = build_tables(
-                pipeline,
-                lines,
-                folder,
-                limit,
-                bar.update,
-                workers=workers,
-                scheduler=scheduler,
-                code=code,
-                force=force,
-            )
-    except (OSError, ValueError, WorkerError) as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
-        raise typer.Exit(1) from error
+    with (
+        reporting(OSError, ValueError, WorkerError),
+        tqdm(unit=" characters", unit_scale=True) as bar,
+    ):
+        files = list_files(raw, set(folder.resolve().rglob("*"))) if raw.is_dir() else [raw]
+        lines = (line for file in files for line in read_raw_text(file, encoding))
+        sizes = build_tables(
+            pipeline,
+            lines,
+            folder,
+            limit,
+            bar.update,
+            workers=workers,
+            scheduler=scheduler,
+            code=code,
+            force=force,
+        )
     for path, size in sizes.items():
         typer.secho(f"Wrote {path}: {size:,} features", fg="green")

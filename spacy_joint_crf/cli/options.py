@@ -1,9 +1,11 @@
-"""Options that several commands have."""
+"""What several commands share: options, and how they fail."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import BadParameter, Exit, Option, secho
 
 Code = Annotated[
     Path | None,
@@ -13,6 +15,16 @@ Workers = Annotated[int, Option("--workers", "-w", min=1, help="Processes on thi
 Scheduler = Annotated[
     str | None, Option(metavar="URL", help="A Dask scheduler whose workers can load PIPELINE.")
 ]
+
+
+@contextmanager
+def reporting(*kinds: type[Exception]) -> Iterator[None]:
+    """End the command with the message of such an error, and no traceback."""
+    try:
+        yield
+    except kinds as error:
+        secho(f"Error: {error}", fg="red", err=True)
+        raise Exit(1) from error
 
 
 def check_workers(workers: int, scheduler: str | None) -> None:

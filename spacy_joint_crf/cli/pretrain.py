@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, BadParameter, Option
 
-from .options import Code
+from .options import Code, reporting
 
 
 def pretrain(
@@ -66,7 +66,7 @@ def pretrain(
     for path in outputs:
         if path.is_dir() or (path.exists() and not force):
             raise BadParameter(f"{path} already exists. Use --force to overwrite a file.")
-    try:
+    with reporting(ValueError):
         excluded = {path.resolve() for path in outputs}
         files = [file for path in inputs for file in list_files(path, excluded)]
         lines = (line for file in files for line in read_raw_text(file, encoding))
@@ -83,8 +83,5 @@ def pretrain(
                 seed=seed,
                 workers=workers,
             )
-    except ValueError as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
-        raise typer.Exit(1) from error
     for path in outputs:
         typer.secho(f"Wrote {path}: {sizes[path.stem]:,} {path.stem}", fg="green")

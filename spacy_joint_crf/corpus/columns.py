@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 
 from .documents import Word, build_doc, mark_unsegmented
 from .entities import LABEL, LABEL_HELP, UNKNOWN, to_iob2
+from .merging import merge_layers
 from .source import Source
 from .spacing import add_spaces, are_characters, copy_spaces, repair_spaces
 
@@ -45,12 +46,23 @@ def read_columns(source: Source) -> list[Doc]:
         for row in rows:
             row[token_at] = _WITH_POSITION.sub(r"\1", row[token_at])
     if source.chinese and _mostly(WORD_LABEL, [row[-1] for row in rows]):
-        return [_join_words(source, sentence, token_at) for sentence in sentences]
+        words = [_join_words(source, sentence, token_at) for sentence in sentences]
+        for at in range(token_at + 1, width - 1):
+            if _holds_labels([row[at] for row in rows]):
+                merge_layers(words, _entity_docs(source, sentences, token_at, at), source)
+        return words
 
     # CoNLL-2003 has chunks before its entities, Universal NER has remarks after them.
     candidates = range(2, width) if numbered else range(width - 1, 0, -1)
     label_at = next((i for i in candidates if _holds_labels([row[i] for row in rows])), width - 1)
-    unsegmented = source.chinese and are_characters(row[token_at] for row in rows)
+    return _entity_docs(source, sentences, token_at, label_at)
+
+
+def _entity_docs(
+    source: Source, sentences: Sequence[_Sentence], token_at: int, label_at: int
+) -> list[Doc]:
+    tokens = (row[token_at] for sentence in sentences for _, row in sentence.rows)
+    unsegmented = source.chinese and are_characters(tokens)
     has_tags = label_at > token_at + 1 and not unsegmented
     _note_cut_entities(source, sentences, label_at)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from statistics import fmean
 
 from ..textfiles import FileError, read_lines
 from . import columns, conllu
@@ -17,12 +18,21 @@ _SAMPLE_LINES = 500
 _FEWEST_LINES = 10  # Fewer lines of raw text may look labelled by chance.
 # Chinese words average under two characters, and the clauses of raw text about ten.
 _LONGEST_MEAN_WORD = 4
+_ADDRESS = re.compile(r"://|\.[a-z]{2,3}/")
 
 
 def detect_format(source: Source) -> str:
     """Go by most of the lines, so that a bad one is reported by the right reader."""
     lines = _sample(source.lines)
-    if found := _labelled_format(lines, source.chinese):
+    found = _labelled_format(lines, source.chinese, share=0.5)
+    if found not in ("jsonl", "conllu", "bio") and _has_outside_labels(lines):
+        raise source.error(
+            None,
+            "this looks like entity labels with a sentence to a line. Write a token and its label "
+            "to a line, with blank lines between sentences. If they are tags or words, name the "
+            "format with --format",
+        )
+    if found:
         return found
     if source.chinese and _are_words(lines):
         return "words"
@@ -38,7 +48,7 @@ def read_raw_text(path: Path, encoding: str | None) -> Iterator[str]:
     lines = read_lines(path, encoding)
     first = list(islice(lines, _SAMPLE_LINES))
     sample = _sample(first)
-    if len(sample) >= _FEWEST_LINES and (found := _labelled_format(sample, chinese=False)):
+    if len(sample) >= _FEWEST_LINES and (found := _labelled_format(sample, False, share=0.9)):
         cause = f"this looks like a corpus in the {found} format: give its text without labels"
         raise FileError(path, None, cause)
     yield from chain(first, lines)
@@ -49,25 +59,32 @@ def _sample(lines: Iterable[str]) -> list[str]:
     return [line for line in sample if not line.startswith("#")] or sample
 
 
-def _labelled_format(lines: Sequence[str], chinese: bool) -> str | None:
-    if _half(re.match(r'[\[{\s]*("[^"]*"\s*:|[\[\]{}],?$)', line) is not None for line in lines):
+def _labelled_format(lines: Sequence[str], chinese: bool, share: float) -> str | None:
+    """The format that at least a share of the lines or items are in."""
+
+    def enough(votes: Iterable[object]) -> bool:
+        return fmean(map(bool, votes)) >= share
+
+    if enough(re.match(r'[\[{\s]*("[^"]*"\s*:|[\[\]{}],?$)', line) for line in lines):
         return "jsonl"
-    if _half(_is_conllu(conllu.split_row(line)) for line in lines):
+    if enough(_is_conllu(conllu.split_row(line)) for line in lines):
         return "conllu"
-    if _half(_is_labelled(columns.split_row(line)) for line in lines):
+    if enough(_is_labelled(columns.split_row(line)) for line in lines):
         return "bio"
     items = [item for line in lines for item in line.split()]
-    tags = [m[2] for item in items if (m := TAGGED_WORD.fullmatch(item)) and m[2].isascii()]
-    if 2 * len(tags) >= len(items):
+    matches = (TAGGED_WORD.fullmatch(item) for item in items if not _ADDRESS.search(item))
+    tags = [match[2] for match in matches if match and match[2].isascii()]
+    if len(tags) >= share * len(items):
         standard = sum(standard_tag(tag) is not None for tag in tags) >= 0.95 * len(tags)
         bracketed = any(map(CLOSING_BRACKET.fullmatch, items))
         return "peoples-daily" if chinese and (standard or bracketed) else "tagged"
     return None
 
 
-def _half(votes: Iterable[bool]) -> bool:
-    counted = list(votes)
-    return 2 * sum(counted) >= len(counted)
+def _has_outside_labels(lines: Sequence[str]) -> bool:
+    """Whether "O" is far too common for a word or a tag."""
+    endings = [item.rpartition("/")[2] for line in lines for item in line.split()]
+    return sum(ending in ("O", "o") for ending in endings) > max(len(endings) / 5, 1)
 
 
 def _is_conllu(fields: Sequence[str]) -> bool:

@@ -30,4 +30,4 @@ def write_docbins(parts: Mapping[Path, Iterable[Doc]]) -> None:
     """Write all the files before any of them takes the place of an older one."""
     with ExitStack() as drafts:
         for path, docs in parts.items():
-            DocBin(docs=docs).to_disk(drafts.enter_context(replacing(path)))
+            DocBin(docs=docs, store_user_data=True).to_disk(drafts.enter_context(replacing(path)))

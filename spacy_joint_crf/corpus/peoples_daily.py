@@ -52,6 +52,7 @@ def read_peoples_daily(source: Source) -> Iterator[Doc]:
     if not any(groups for _, groups in lines):
         # Most organisations have several words. Learning from the rest would teach them as "O".
         del types["nt"]
+        source.entity_types = list(types.values())
         source.note("no [...]nt brackets, so the entities are PERSON and LOC only, without ORG")
     for words, groups in lines:
         if words:

@@ -1,6 +1,7 @@
 """One corpus file, as its reader sees it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from spacy.language import Language
@@ -17,6 +18,8 @@ class Source:
     lines: list[str] = field(default_factory=list)
     format: str = ""
     encoding: str | None = None
+    entity_types: Sequence[str] = ()
+    """The types that the file marks, if it lacks one that others of its format have."""
     notes: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """For each remark, the places that it applies to; none if it is about the whole file."""
 

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,3 +93,9 @@ def test_scores_are_those_that_training_reports(shared_chinese, sample):
 def test_bad_input_writes_nothing(arguments, status, message):
     assert message in run(f"{arguments} --output out", status)
     assert not Path("out").exists()
+
+
+def test_scores_are_written_without_matplotlib(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "no plots" in run(f"test.spacy few {NAME} --output out")
+    assert [file.name for file in Path("out").iterdir()] == ["scores.json"]

@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from spacy.tokens import DocBin
+from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
 from typer.testing import CliRunner
 
@@ -149,3 +149,22 @@ def test_a_failure_names_its_cause_and_changes_no_file(arguments, status, messag
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in convert(arguments, status)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_file_without_brackets_does_not_deny_the_others_organisations():
+    write("news/a.txt", "[北京/ns 大学/n]nt 开学/v\n")
+    write("news/b.txt", "新华社/nt 记者/n\n")
+    convert("news out.spacy")
+    marked = [
+        [span.label_ for span in doc.spans.get(ENTITY_TYPES, [])] for doc in load("out.spacy")
+    ]
+    assert marked == [[], ["PERSON", "LOC"]]
+
+
+def test_user_data_follows_its_tokens():
+    data = {"id": 7, ("._.", "note", 3, None): "verb", ("._.", "note", 3, 7): "phrase"}
+    doc = Doc(Vocab(), ["我们", "去", "北京"], user_data=data)
+    DocBin(docs=[doc], store_user_data=True).to_disk("old.spacy")
+    convert("old.spacy out.spacy")
+    moved = {"id": 7, ("._.", "note", 2, None): "verb", ("._.", "note", 2, 5): "phrase"}
+    assert load("out.spacy")[0].user_data == moved

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from spacy_joint_crf.corpus.detection import read_raw_text
 from spacy_joint_crf.corpus.readers import read_file
 from spacy_joint_crf.textfiles import FileError
 
@@ -107,3 +108,22 @@ def test_public_corpora_have_their_published_size(languages, name, lang):
     docs, _ = read_file(CORPORA / name, languages[lang])
     counts = list(map(int, re.findall(r"\d+", sizes[name])))
     assert [len(docs), sum(map(len, docs))] == counts[:2]
+
+
+@pytest.mark.parametrize(
+    "line", ["我 爱 北 京\tO O B-LOC I-LOC", "我/O 爱/O 北/B-LOC 京/I-LOC", "我们/o 都爱/o 北京/ns"]
+)
+def test_entity_labels_are_not_taken_for_words_or_tags(read, line):
+    with pytest.raises(FileError, match="entity labels with a sentence to a line"):
+        read(line)
+
+
+def test_a_column_of_entities_beside_one_of_words(read):
+    (doc,), _ = read("去 O S\n北 B-LOC B\n京 I-LOC E\n")
+    assert [(token.text, token.ent_type_) for token in doc] == [("去", ""), ("北京", "LOC")]
+
+
+@pytest.mark.parametrize("ending", ["http://t.cn/A6x0", " t.cn/A6x0", " 3/4"])
+def test_slashes_do_not_make_raw_text_a_corpus(tmp_path, ending):
+    (path := tmp_path / "raw.txt").write_text(f"今天去北京开会。{ending}\n" * 20, "utf8")
+    assert len(list(read_raw_text(path, None))) == 20
