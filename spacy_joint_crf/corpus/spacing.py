@@ -93,7 +93,17 @@ def with_spaces(doc: Doc, spaces: list[bool]) -> Doc:
     attrs = [attr for attr in Doc._get_array_attrs() if attr != SPACY]
     copy.from_array(attrs, doc.to_array(attrs))
     copy.cats = doc.cats
-    # spaCy keys the values of tokens and spans by their offsets, which have moved.
+    if doc.user_data:
+        _copy_user_data(doc, copy)
+    for key, group in doc.spans.items():
+        copy.spans[key] = [
+            Span(copy, s.start, s.end, s.label, kb_id=s.kb_id, span_id=s.id) for s in group
+        ]
+    return copy
+
+
+def _copy_user_data(doc: Doc, copy: Doc) -> None:
+    """spaCy keys the values of tokens and spans by their offsets, which have moved."""
     starts = {old.idx: new.idx for old, new in zip(doc, copy, strict=True)}
     ends = {old.idx + len(old): new.idx + len(new) for old, new in zip(doc, copy, strict=True)}
     for key, value in doc.user_data.items():
@@ -102,11 +112,6 @@ def with_spaces(doc: Doc, spaces: list[bool]) -> Doc:
                 copy.user_data["._.", name, starts.get(start), ends.get(end)] = value
             case _:
                 copy.user_data[key] = value
-    for key, group in doc.spans.items():
-        copy.spans[key] = [
-            Span(copy, s.start, s.end, s.label, kb_id=s.kb_id, span_id=s.id) for s in group
-        ]
-    return copy
 
 
 def _all_spaced(doc: Doc) -> bool:

@@ -1,7 +1,7 @@
 """Counts of right, predicted and gold items, by sentence and by label."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -45,8 +45,8 @@ def find_seen(docs: Iterable[Doc]) -> Seen:
     entities: set[str] = set()
     for batch in minibatch(docs, 256):
         side = Side(token_units(batch))
-        words.update(_texts(side, side.starts, side.ends))
-        entities.update(_texts(side, *side.entities()[:2]))
+        words.update(side.texts(side.starts, side.ends))
+        entities.update(side.texts(*side.entities()[:2]))
     return Seen(words, entities)
 
 
@@ -83,7 +83,7 @@ def _add(tally: Tally, alignment: Alignment, layer: str, seen: Seen | None) -> N
                 tally.labels[label][column] += number
     if seen is not None:
         known = seen.entities if layer == "entities" else seen.words
-        unseen = np.array([text not in known for text in _texts(alignment.gold, *gold[:2])], bool)
+        unseen = np.array([text not in known for text in alignment.gold.texts(*gold[:2])], bool)
         tally.unseen += int(unseen.sum())
         tally.unseen_found += int((unseen & is_among(gold, correct)).sum())
 
@@ -113,13 +113,6 @@ def _names(side: Side, labels: np.ndarray, layer: str) -> np.ndarray:
     names = [strings[label] or "(none)" for label in distinct.tolist()]
     # Treebanks write "root" where spaCy writes "ROOT".
     return np.array([name.lower() if layer == "las" else name for name in names], str)[which]
-
-
-def _texts(side: Side, starts: np.ndarray, ends: np.ndarray) -> Iterator[str]:
-    firsts, lasts, _ = side.find(starts, ends)
-    units = side.units
-    for start, end in zip(units.starts[firsts].tolist(), units.ends[lasts].tolist(), strict=True):
-        yield units.text[start:end]
 
 
 def f_score(triples: np.ndarray | Sequence) -> np.ndarray:

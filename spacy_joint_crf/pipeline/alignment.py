@@ -63,6 +63,12 @@ class Side:
         lasts = np.searchsorted(self.ends[:-1], ends)
         return firsts, lasts, (self.starts[firsts] == starts) & (self.ends[lasts] == ends)
 
+    def texts(self, starts: np.ndarray, ends: np.ndarray) -> Iterator[str]:
+        """Each span of whole units, as it is written."""
+        (firsts, lasts, _), units = self.find(starts, ends), self.units
+        spans = zip(units.starts[firsts].tolist(), units.ends[lasts].tolist(), strict=True)
+        return (units.text[start:end] for start, end in spans)
+
 
 class Alignment:
     def __init__(self, units: Units, references: Sequence[Doc]) -> None:

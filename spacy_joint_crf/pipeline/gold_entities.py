@@ -9,10 +9,9 @@ from spacy.strings import get_string_id
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from ..features.units import token_units
 from .alignment import BEGINS, MISSING, OUTSIDE, Alignment, touches
 from .schemes import ChunkScheme
-from .scorers import unmarked_types
+from .scorers import align_examples, unmarked_types
 
 
 def allowed_labels(
@@ -43,18 +42,16 @@ def marks_only_entities(docs: Sequence[Doc]) -> bool:
 
 def misaligned_entities(examples: Sequence[Example]) -> Iterator[str]:
     """The gold entities that have an edge inside a predicted token."""
-    for example in examples:
-        predicted, reference = example.predicted, example.reference
-        if (
-            not np.array_equal(predicted.to_array(ORTH), reference.to_array(ORTH))
-            and reference.ents
-        ):
-            alignment = Alignment(token_units([predicted]), [reference])
-            starts, ends, _ = alignment.gold.entities()
-            firsts, lasts, _ = alignment.gold.find(starts, ends)
-            fits, units = alignment.predicted.find(starts, ends)[2], alignment.gold.units
-            for first, last in zip(firsts[~fits], lasts[~fits], strict=True):
-                yield units.text[units.starts[first] : units.ends[last]]
+    suspects = (
+        example
+        for example in examples
+        if not np.array_equal(example.predicted.to_array(ORTH), example.reference.to_array(ORTH))
+        and example.reference.ents
+    )
+    for alignment in align_examples(suspects):
+        starts, ends, _ = alignment.gold.entities()
+        fits = alignment.predicted.find(starts, ends)[2]
+        yield from alignment.gold.texts(starts[~fits], ends[~fits])
 
 
 def incorrect_spans(
