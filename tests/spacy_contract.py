@@ -40,10 +40,13 @@ INAPPLICABLE = {
 class SwapFactories:
     @pytest.fixture(autouse=True)
     def swap(self, monkeypatch):
+        spacy.util.fix_random_seed()
         create_pipe = Language.create_pipe
 
         def create_ours(nlp, factory_name, name=None, *, config=None, **options):
             config = dict(config or {})
+            if factory_name == "beam_ner":
+                pytest.skip("tests spaCy's own beam search, with no component of this package")
             if factory_name not in OURS:
                 return create_pipe(nlp, factory_name, name, config=config, **options)
             # One test sets and reads back this option of spaCy's network, and then tests much else.
@@ -64,5 +67,6 @@ class SwapFactories:
 
 if __name__ == "__main__":
     folder = Path(spacy.__file__).parent / "tests"
-    options = ["-q", "-p", "no:cacheprovider", "--rootdir", str(folder), *sys.argv[1:]]
+    options = ["-q", "-p", "no:cacheprovider", "--rootdir", str(folder)]
+    options += ["-o", "markers=issue", *sys.argv[1:]]
     sys.exit(pytest.main([*options, *(str(folder / file) for file in FILES)], [SwapFactories()]))
