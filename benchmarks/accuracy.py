@@ -1,6 +1,7 @@
 """`python -m benchmarks.accuracy CORPORA`: test scores beside spaCy's and CRFsuite's."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -97,11 +98,9 @@ def main(
 
 
 def _report(source: Path, row: Row, systems: list[str], seeds: int) -> dict[str, Any]:
-    data, nlp = converted(source, row.corpus), spacy.blank(LANGUAGES[row.corpus])
-    seen = find_seen(read_docs(data / "train.spacy", nlp)[: row.sentences or None])
     tallies = {}
     for system in sorted(systems, key=SYSTEMS.split(",").index):
-        if runs := [count(run, seen)[row.layer] for run in _runs(source, row, system, seeds)]:
+        if runs := [layers[row.layer] for layers in _runs(source, row, system, seeds)]:
             tallies[system] = Tally(
                 np.sum([run.sentences for run in runs], 0).tolist(),
                 unseen=sum(run.unseen for run in runs),
@@ -114,21 +113,35 @@ def _report(source: Path, row: Row, systems: list[str], seeds: int) -> dict[str,
     )
 
 
-def _runs(source: Path, row: Row, system: str, seeds: int) -> Iterator[Iterable[Example]]:
-    """The predictions of each seed, or none if the system cannot do the task."""
+def _runs(source: Path, row: Row, system: str, seeds: int) -> Iterator[dict[str, Tally]]:
+    """The tallies of each seed, or none if the system cannot do the task."""
     data, component = converted(source, row.corpus), COMPONENTS[row.layer]
     parses = "parser" in row.pipeline
     if system == "crfsuite":
         from .crfsuite import predictions
 
         if not (parses or row.sentences):
-            yield predictions(data, LANGUAGES[row.corpus], component)
+            examples = predictions(data, LANGUAGES[row.corpus], component)
+            yield _count(source, row.corpus, examples)
     elif (system, component) != ("spacy", "segmenter"):
         pipeline = component if system == "spacy" and not parses else row.pipeline
         for seed in range(seeds if row.is_small else 1):
-            run = Run(row.corpus, pipeline, system, seed, row.sentences)
-            nlp = spacy.load(run.pipeline(source))
-            yield predict(nlp, read_docs(data / "test.spacy", nlp), row.layer != "words")
+            yield _test(source, Run(row.corpus, pipeline, system, seed, row.sentences))
+
+
+@cache
+def _test(source: Path, run: Run) -> dict[str, Tally]:
+    nlp = spacy.load(run.pipeline(source))
+    docs = read_docs(converted(source, run.corpus) / "test.spacy", nlp)
+    examples = predict(nlp, docs, run.components != "segmenter")
+    return _count(source, run.corpus, examples, run.sentences)
+
+
+def _count(
+    source: Path, corpus: str, examples: Iterable[Example], sentences: int = 0
+) -> dict[str, Tally]:
+    train = read_docs(converted(source, corpus) / "train.spacy", spacy.blank(LANGUAGES[corpus]))
+    return count(examples, find_seen(train[: sentences or None]))
 
 
 if __name__ == "__main__":
