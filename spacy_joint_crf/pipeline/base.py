@@ -253,6 +253,13 @@ class JointPipe(TrainablePipe):
         self.cfg["trained"] = len(self.cfg["labels"])
         self._resize(self.labels)
 
+    def _require_labels(self) -> None:
+        if not self.labels:
+            raise ValueError(
+                f"{Errors.E143.format(name=self.name)} In `spacy train`, it means that the corpus "
+                "has no annotation for this component: leave it out of `init-config --pipeline`."
+            )
+
     def _require_initialized(self) -> None:
         if self.cfg["trained"] is None:
             raise ValueError(Errors.E109.format(name=self.name))

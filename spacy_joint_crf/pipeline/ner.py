@@ -112,7 +112,7 @@ class EntityRecognizer(ChainPipe):
         listed = find_matches(self.user_words, units) if self.user_words else None
         for run, scores in self._scores(units):
             lattice = self.scheme.constrain(scores, links[run])
-            if taken.any():
+            if np.count_nonzero(taken):
                 lattice.emissions[taken[run] == 1, 1:] = -np.inf
             if listed is not None:
                 self._impose(matches_in(listed, run), lattice, taken[run])
@@ -137,7 +137,9 @@ class EntityRecognizer(ChainPipe):
         if self.candidates is not None:
             self._set_candidates(docs, units, self.candidates)
         table = token_array(docs, [ENT_IOB, ENT_TYPE])
-        if table[:, 1].any():  # As in spaCy, the types of preset entities become labels.
+        if np.count_nonzero(
+            table[:, 1]
+        ):  # As in spaCy, preset types become labels.
             for kind in np.unique(table[table[:, 1] != 0, 1]).tolist():
                 self.add_label(docs[0].vocab.strings[kind])
         _mark_entities(path, units.positions, self.scheme.opens, self._types, table)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from spacy.attrs import IDX, POS, TAG
-from spacy.errors import Errors
 from spacy.language import Language
 from spacy.parts_of_speech import SPACE
 from spacy.tokens import Doc
@@ -64,7 +63,7 @@ class Tagger(ChainPipe):
     def set_annotations(self, docs: Iterable[Doc], analysis: Analysis) -> None:
         docs, (units, path, probabilities) = list(docs), analysis
         old = token_array(docs, [TAG, POS])
-        keeps = not self.overwrite and old.any()
+        keeps = not self.overwrite and np.count_nonzero(old)
         tags = self._hashes[path]
         if keeps:
             tags = np.where(preset := old[units.positions, 0], preset, tags)
@@ -107,11 +106,7 @@ class Tagger(ChainPipe):
         return {self._plain(tag) for tag in self._gold_tags(examples).values()}
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
-        if not self.labels:
-            raise ValueError(
-                f"{Errors.E143.format(name=self.name)} In `spacy train`, it means that the corpus "
-                "has no tags: leave the tagger out of `init-config --pipeline`."
-            )
+        self._require_labels()
         if nlp is not None and self.is_initialized:
             allow_new_tags(nlp, self.labels[: self.cfg["trained"]], self.labels)
         self._parts.learn([example.reference for example in examples])
