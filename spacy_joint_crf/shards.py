@@ -18,10 +18,11 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import uuid4
 
-import spacy
 import torch
 from spacy.language import Language
 from spacy.util import import_file
+
+from .loading import load_pipeline
 
 SHARD_CHARACTERS = 50_000
 """Enough work to hide the cost of sending it to a worker."""
@@ -103,9 +104,9 @@ def _run[Result](
         try:
             if code:
                 import_file("python_code", code)
-            _loaded.nlp, _loaded.job = spacy.load(pipeline), job
+            _loaded.nlp, _loaded.job = load_pipeline(pipeline), job
         except (OSError, ValueError, ImportError) as error:
-            raise WorkerError(f"cannot load the pipeline {pipeline}: {error}") from error
+            raise WorkerError(error) from error
     with _loaded.nlp.memory_zone():
         return function(_loaded.nlp, shard)
 

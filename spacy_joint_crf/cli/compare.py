@@ -6,13 +6,13 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import spacy
 import srsly
 import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
+from ..loading import load_pipeline
 from .options import Code, reporting
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def compare(
     if len(set(pipelines)) < len(pipelines):
         raise BadParameter("a pipeline is named twice")
     with reporting(ValueError):
-        loaded = {name: _load(name) for name in pipelines}
+        loaded = {name: load_pipeline(name) for name in pipelines}
         if len(languages := {str(nlp.lang) for nlp in loaded.values()} - {"xx"}) > 1:
             raise ValueError(f"the pipelines differ in language: {', '.join(sorted(languages))}")
         if gold_tokens is None:
@@ -75,13 +75,6 @@ def compare(
             settings = {"test": str(test), "gold_tokens": gold_tokens, "samples": samples}
             _write(output, {**settings, "seed": seed, "layers": reports}, layers, pipelines)
             typer.secho(f"Wrote {output}", fg="green")
-
-
-def _load(name: str) -> Language:
-    try:
-        return spacy.load(name)
-    except (OSError, ValueError, ImportError) as error:
-        raise ValueError(f"cannot load the pipeline {name}: {error}") from error
 
 
 def _read(path: Path, nlp: Language) -> list[Doc]:

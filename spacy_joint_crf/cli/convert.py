@@ -3,15 +3,16 @@
 import random
 from collections.abc import Sequence
 from enum import StrEnum
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
-import spacy
 import typer
 from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
+from ..loading import blank_pipeline
 from .options import reporting
 
 
@@ -98,17 +99,16 @@ def convert(
     outputs = [path for path in (output, dev, test) if path]
     inputs = [input_path, *origins.values(), *(merge or [])]
     _check_outputs(outputs, inputs)
-    nlp = _blank(lang)
-
-    with reporting(FileError):
+    with reporting(ValueError):
+        nlp = blank_pipeline(lang.lower())
         # A folder may hold the outputs of an earlier run, or the other parts.
         named = {path.resolve() for path in [*inputs, *outputs]}
         listed = {path: files.list_files(path, named) for path in inputs}
         files.verify([file for found in listed.values() for file in found], sha256 or [])
-        how = (nlp, format and format.value, encoding, member)
-        docs = _read(listed[input_path], *how)
+        sets = [listed[path] for path in (input_path, *origins.values())]
+        docs, *others = _read(sets, nlp, format and format.value, encoding, member)
         for path in merge or []:
-            _merge(docs, _read(listed[path], nlp), path, nlp)
+            _merge(docs, _read([listed[path]], nlp)[0], path, nlp)
         if shuffle:
             random.Random(0).shuffle(docs)
         results = dict(zip([output, *shares], parts.split(docs, [*shares.values()]), strict=True))
@@ -117,7 +117,7 @@ def convert(
                 raise FileError(
                     path, None, f"would be empty: {len(docs)} texts are too few to split"
                 )
-        results |= {path: _read(listed[origin], *how) for path, origin in origins.items()}
+        results |= zip(origins, others, strict=True)
 
         if n_sents > 1:
             chinese = nlp.lang == "zh"
@@ -136,14 +136,6 @@ def convert(
         typer.secho(f"Wrote {path}: {summary.describe_size(results[path])}", fg="green")
 
 
-def _blank(lang: str) -> Language:
-    try:
-        return spacy.blank(lang.lower())
-    except ImportError as error:
-        cause = f"spaCy cannot load the language {lang!r}: {error}"
-        raise BadParameter(cause, param_hint="--lang") from error
-
-
 def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
     taken = {path.resolve() for path in inputs}
     for path in outputs:
@@ -155,28 +147,31 @@ def _check_outputs(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
 
 
 def _read(
-    paths: Sequence[Path],
+    sets: Sequence[Sequence[Path]],
     nlp: Language,
     format: str | None = None,
     encoding: str | None = None,
     member: str | None = None,
-) -> list[Doc]:
+) -> list[list[Doc]]:
+    """The texts of each set of files. A file that cannot have some types does not deny them."""
     from ..corpus import partial, readers, summary
 
-    corpus, limited = [], []
-    for path in paths:
-        docs, source = readers.read_file(path, nlp, format, encoding, member)
-        how = ", ".join(filter(None, [source.format, source.encoding])).replace("_", "-")
-        typer.echo(f"Read {source.name} ({how}): {summary.describe_size(docs)}")
-        for note in summary.describe_notes(source):
-            typer.secho(f"Note: {note}", fg="yellow")
-        corpus.extend(docs)
-        limited += [(doc, source.entity_types) for doc in docs if source.entity_types]
-    found = {span.label_ for doc in corpus for span in doc.ents} if limited else set()
+    corpora: list[list[Doc]] = [[] for _ in sets]
+    limited = []
+    for paths, corpus in zip(sets, corpora, strict=True):
+        for path in paths:
+            docs, source = readers.read_file(path, nlp, format, encoding, member)
+            how = ", ".join(filter(None, [source.format, source.encoding])).replace("_", "-")
+            typer.echo(f"Read {source.name} ({how}): {summary.describe_size(docs)}")
+            for note in summary.describe_notes(source):
+                typer.secho(f"Note: {note}", fg="yellow")
+            corpus.extend(docs)
+            limited += [(doc, source.entity_types) for doc in docs if source.entity_types]
+    found = {span.label_ for doc in chain(*corpora) for span in doc.ents} if limited else set()
     for doc, types in limited:
         if found - set(types):
             partial.record_entity_types(doc, types)
-    return corpus
+    return corpora
 
 
 def _merge(docs: list[Doc], others: list[Doc], path: Path, nlp: Language) -> None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import spacy
 import typer
 from typer import Argument, BadParameter, Option
 
+from ..loading import load_pipeline
 from .options import Code
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def explain(
         raise BadParameter(f"explain up to {_LONGEST:,} characters, not {len(text):,}")
     import_code(code)
     try:
-        nlp = spacy.load(pipeline)
+        nlp = load_pipeline(pipeline)
         pipes = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, JointPipe)}
         names = [n if n in pipes else f"joint_crf_{n}" for n in component or pipes]
         if not names or not set(names) <= set(pipes):
@@ -55,7 +55,7 @@ def explain(
                 decide: Any = explain_heads if isinstance(pipe, Parser) else explain_chain
                 tables[name] = [_row(decision, top) for decision in decide(pipe, doc)]
             doc = pipe(doc)
-    except (OSError, ValueError) as error:
+    except ValueError as error:
         raise BadParameter(str(error)) from error
     if html:
         _write_page(html, text, tables)

@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import spacy
 from thinc.api import Config
 
+from ..loading import load_pipeline
 from ..pipeline.base import JointPipe
 from ..presets.default import default_model
 from ..presets.task import Settings, Task
@@ -20,7 +20,7 @@ _LEAST_BATCH = 200  # tokens; the noise of smaller batches undoes what the base 
 
 def adapt_config(base: str, components: Sequence[str] | None, resources: Path | None) -> Config:
     """Train `components`, by default all the joint CRF ones, and keep the others as they are."""
-    nlp = spacy.load(base)
+    nlp = load_pipeline(base)
     base = str(Path(base).resolve()) if Path(base).exists() else base
     kinds = {
         name: nlp.get_pipe_meta(name).factory.removeprefix("joint_crf_")

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
-import spacy
 from spacy.language import Language
 
 from ..features.meta import MetaTable, count_records
+from ..loading import load_pipeline
 from ..pipeline.base import JointPipe
 from ..pipeline.tokenizer import find_words
 from ..shards import Shard, map_shards, split_shards
@@ -52,7 +52,7 @@ def build_tables(
     A shard's counts are kept in `folder` until the end, under a hash of its text and of the models,
     so that an interrupted run resumes. `code` is for the workers: the caller has imported it.
     """
-    nlp = spacy.load(pipeline)
+    nlp = load_pipeline(pipeline)
     pipes = _counted(nlp)
     if not pipes:
         raise ValueError(f"{pipeline} has no joint or discrete CRF component to count features of")

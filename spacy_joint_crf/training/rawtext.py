@@ -8,12 +8,12 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import spacy
 from gensim.utils import prune_vocab
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
 from ..features.characters import LAST_CODE, NORM, character_table, encode
+from ..loading import blank_pipeline, load_pipeline
 from ..pipeline.tokenizer import find_words
 
 EDGE, RARE, FIRST = range(3)
@@ -58,10 +58,7 @@ def split_words(lines: Iterable[str], lang: str, pipeline: str | None) -> Iterat
 
 
 def _load(lang: str, pipeline: str | None) -> Language:
-    try:
-        nlp = spacy.blank(lang) if pipeline is None else spacy.load(pipeline)
-    except (OSError, ImportError) as error:
-        raise ValueError(f"cannot load {pipeline or lang}: {error}") from error
+    nlp = blank_pipeline(lang) if pipeline is None else load_pipeline(pipeline)
     if pipeline is not None and nlp.lang != lang:
         raise ValueError(f"{pipeline} is a pipeline for {nlp.lang!r}, but --lang is {lang!r}")
     if isinstance(nlp.tokenizer, Tokenizer):

@@ -140,7 +140,7 @@ def test_a_verified_archive(kind):
         ("out.spacy out.spacy", 2, "named twice"),
         ("numbered.txt out.spacy --dev-from entities.txt", 2, "needs --dev"),
         ("entities.txt out.spacy --entity-types PER", 2, "every type in the corpus: LOC,PER"),
-        ("entities.txt out.spacy --lang chinese", 2, "cannot load the language"),
+        ("entities.txt out.spacy --lang chinese", 1, "cannot load the language"),
     ],
 )
 def test_a_failure_names_its_cause_and_changes_no_file(arguments, status, message):
@@ -159,6 +159,9 @@ def test_a_file_without_brackets_does_not_deny_the_others_organisations():
         [span.label_ for span in doc.spans.get(ENTITY_TYPES, [])] for doc in load("out.spacy")
     ]
     assert marked == [[], ["PERSON", "LOC"]]
+    convert("news/a.txt out.spacy --dev dev.spacy --dev-from news/b.txt")
+    [doc] = load("dev.spacy")
+    assert [span.label_ for span in doc.spans[ENTITY_TYPES]] == ["PERSON", "LOC"]
 
 
 def test_user_data_follows_its_tokens():

@@ -115,8 +115,8 @@ def test_only_the_text_and_the_seed_decide_the_result():
         ("absent.txt out -l en -F", 1, "absent.txt: no such file"),
         ("en.txt bad.txt out -l en -F --encoding utf8", 1, "bad.txt, line 2"),
         ("en.txt out -l en -F --min-count 100", 1, "too short"),
-        ("en.txt out -l qq -F", 1, "cannot load qq"),
-        ("en.txt out -l en -F --pipeline absent", 1, "cannot load absent"),
+        ("en.txt out -l qq -F", 1, "cannot load the language 'qq'"),
+        ("en.txt out -l en -F --pipeline absent", 1, "cannot load the pipeline absent"),
         ("en.txt out -l en -F --pipeline blank:de", 1, "a pipeline for 'de'"),
     ],
 )
