@@ -1,6 +1,7 @@
 """A pipeline over a stream of lines: in order, in bounded memory, here or on a cluster."""
 
 import multiprocessing
+import os
 import sys
 import threading
 from collections import deque
@@ -118,10 +119,9 @@ def _local(workers: int) -> Iterator[tuple[Executor, int]]:
     if workers == 1:
         executor, backlog = ThreadPoolExecutor(1), 1
     else:
-        # A forked worker is spared seconds of imports. PyTorch hangs in one unless it keeps to a
-        # single thread, which also keeps the workers off each other's cores.
+        # A forked worker is spared seconds of imports.
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        executor = ProcessPoolExecutor(workers, context, torch.set_num_threads, (1,))
+        executor = ProcessPoolExecutor(workers, context, _start_worker)
         backlog = 4 * workers
     try:
         yield executor, backlog
@@ -129,6 +129,20 @@ def _local(workers: int) -> Iterator[tuple[Executor, int]]:
         raise WorkerError("a worker was killed: if memory ran out, use fewer workers") from error
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    # PyTorch hangs in a forked process unless it keeps to a single thread.
+    torch.set_num_threads(1)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A command that is killed cannot stop its workers, which would wait for work for ever."""
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)
 
 
 @contextmanager

@@ -82,6 +82,15 @@ def test_a_killed_local_worker_is_an_error_not_a_hang(pipeline):
         list(results)
 
 
+def test_workers_end_when_their_command_is_killed(pipeline, tmp_path):
+    (raw := tmp_path / "raw.txt").write_text("河水慢慢流过村庄\n" * 50_000, "utf8")
+    command = ["spacy", "joint-crf", "annotate", pipeline, raw, "-f", "words", "--workers", "2"]
+    with subprocess.Popen([sys.executable, "-m", *command], stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        process.kill()
+        process.communicate(timeout=60)  # The output stays open while a worker lives.
+
+
 def test_a_cluster_gives_the_same_although_a_worker_is_killed(pipeline, cluster):
     address, workers = cluster
 
