@@ -39,6 +39,7 @@ def explain(
     from ..pipeline.explanation import explain as explain_chain
     from ..pipeline.parser import Parser
     from ..pipeline.parser_explanation import explain_heads
+    from ..pipeline.tokenizer import find_words
 
     if len(text) > _LONGEST:
         raise BadParameter(f"explain up to {_LONGEST:,} characters, not {len(text):,}")
@@ -49,7 +50,7 @@ def explain(
         names = [n if n in pipes else f"joint_crf_{n}" for n in component or pipes]
         if not names or not set(names) <= set(pipes):
             raise ValueError(f"what this pipeline can explain is: {', '.join(pipes) or 'nothing'}")
-        doc, tables = nlp.make_doc(text), {}
+        doc, tables = find_words(nlp, text), {}
         for name, pipe in nlp.pipeline:
             if name in names:  # Each is explained on the `Doc` as it receives it.
                 decide: Any = explain_heads if isinstance(pipe, Parser) else explain_chain

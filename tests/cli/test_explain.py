@@ -2,10 +2,12 @@ import re
 from math import log
 
 import pytest
+import spacy
 from typer.testing import CliRunner
 
 from spacy_joint_crf.cli import app
 from spacy_joint_crf.pipeline.explanation import explain
+from spacy_joint_crf.training.config import make_config
 
 TEXT = "王小明去北京开会。他买了3台机器"
 
@@ -60,3 +62,11 @@ def test_an_unknown_component_is_refused(chinese_path):
     result = CliRunner().invoke(app, ["explain", str(chinese_path), "好", "-c", "lemmatizer"])
     assert result.exit_code == 2
     assert "joint_crf_ner" in result.output
+
+
+def test_a_clause_is_not_explained_as_one_word(tmp_path):
+    nlp = spacy.util.load_model_from_config(make_config("zh", ["tagger"]))
+    nlp.to_disk(tmp_path)
+    result = CliRunner().invoke(app, ["explain", str(tmp_path), "我明天去北京开会。"])
+    assert result.exit_code == 2
+    assert "the pipeline has no segmenter" in result.output
