@@ -1,7 +1,7 @@
 """The rule-based Chinese sentence splitter.
 
 A sentence ends at a line break, or at a run of end marks with the closing quotes and brackets
-that follow it. An end mark inside a URL or a short 《title》 ends nothing.
+that follow it. An end mark ends nothing inside a URL or a short 《title》, or before a comma.
 """
 
 from functools import cache
@@ -12,7 +12,7 @@ from ..compiled.jit import kernel
 from .characters import KIND, LINE_BREAK, SPACE, character_table, encode
 from .rules import JOIN
 
-_NONE, _END, _CLOSE, _QUOTE, _TITLE_OPEN, _TITLE_CLOSE, _SPACE, _LINE_BREAK = range(8)
+_NONE, _END, _CLOSE, _QUOTE, _GOES_ON, _TITLE_OPEN, _TITLE_CLOSE, _SPACE, _LINE_BREAK = range(9)
 _LONGEST_TITLE = 40
 
 
@@ -23,7 +23,8 @@ def sentence_roles() -> np.ndarray:
     roles[kinds == SPACE] = _SPACE
     roles[kinds == LINE_BREAK] = _LINE_BREAK
     marks = {_END: "。｡！？!?", _CLOSE: "”’」』）)】〕]］〉…", _QUOTE: '"＂'}
-    for role, characters in (marks | {_TITLE_OPEN: "《", _TITLE_CLOSE: "》"}).items():
+    marks |= {_GOES_ON: ",;:，；：、", _TITLE_OPEN: "《", _TITLE_CLOSE: "》"}
+    for role, characters in marks.items():
         roles[encode(characters)] = role
     return roles
 
@@ -48,6 +49,7 @@ def split_sentences(
             new_line, quoted, title_end = True, False, 0
         if role >= _SPACE or gaps[i] == JOIN:
             continue
+        ended = ended and role != _GOES_ON
         closes = role == _END or role == _CLOSE or role == _TITLE_CLOSE
         if new_line or (ended and not (closes or (role == _QUOTE and quoted))):
             opens[i] = begun

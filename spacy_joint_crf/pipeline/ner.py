@@ -137,9 +137,7 @@ class EntityRecognizer(ChainPipe):
         if self.candidates is not None:
             self._set_candidates(docs, units, self.candidates)
         table = token_array(docs, [ENT_IOB, ENT_TYPE])
-        if np.count_nonzero(
-            table[:, 1]
-        ):  # As in spaCy, preset types become labels.
+        if np.count_nonzero(table[:, 1]):  # As in spaCy, preset types become labels.
             for kind in np.unique(table[table[:, 1] != 0, 1]).tolist():
                 self.add_label(docs[0].vocab.strings[kind])
         _mark_entities(path, units.positions, self.scheme.opens, self._types, table)

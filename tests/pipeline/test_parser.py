@@ -185,10 +185,18 @@ def test_spacy_reads_the_trees(english):
         ['He shouted "Stop!", and left.'],
         ["Dr. Who left the U.S. ", "He flew at 5 p.m. ", "Then... ", "What?"],
         ["1. Open it. ", "2. Take 3. ", "Go."],
+        ["See Fig. 3 and No. 5. ", "Li et al. say no. ", "Dogs sleep."],
+        ["Title\r\r", "Next\r\none\u2029", "Last"],
     ],
 )
 def test_an_english_paragraph_comes_out_as_sentences(english, sentences):
     assert [s.text_with_ws for s in english("".join(sentences)).sents] == sentences
+
+
+def test_no_sentence_starts_inside_an_entity(english):
+    doc = english.make_doc("He joined Wham! Records in May. She left.")
+    doc.ents = [doc.char_span(10, 23, "ORG")]
+    assert [sentence.start for sentence in english(doc).sents] == [0, 8]
 
 
 def test_given_chinese_tokens_are_kept_and_split_into_sentences(mandarin):

@@ -133,6 +133,7 @@ def test_script_and_width_do_not_matter(shared_chinese, plain, other):
         ["标题\n", "下雨了！？", "是的。 ", "走吧"],
         ["他读了《你好！世界》这本书。"],
         ["\n 好。"],
+        ["他问：“好吗？”，然后走了。", "“好！”、“行！”\n", "，对"],
     ],
 )
 def test_sentences(shared_chinese, sentences):
