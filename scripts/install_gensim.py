@@ -5,6 +5,7 @@ with a later one. Its build writes new ones if one is missing. That leaves out `
 Cython source is not in the archive, and with it `LevenshteinSimilarityIndex`.
 """
 
+import os
 import shutil
 import subprocess
 import sys
@@ -30,4 +31,6 @@ with TemporaryDirectory() as folder:
     (source / "gensim/models/word2vec_inner.c").unlink()
     drop_lines(source / "setup.py", "fastss")
     drop_lines(source / "gensim/similarities/__init__.py", "levenshtein")
+    with (source / "setup.cfg").open("a", encoding="utf8") as settings:
+        print(f"[build_ext]\nparallel = {os.process_cpu_count()}", file=settings)
     pip("install", source)
