@@ -83,7 +83,10 @@ class Lexicon:
 
     def to_dict(self) -> dict[str, Any]:
         if len(self._changes) > 1:  # Leave no trace of removed words in a saved pipeline.
-            return Lexicon(self.entries()).to_dict()
+            compact = Lexicon()
+            compact.tags = self.tags  # Features know a tag by its number.
+            compact.add(self.entries())
+            return compact.to_dict()
         return {"tags": self.tags, "changes": self._changes}
 
     @classmethod

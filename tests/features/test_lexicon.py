@@ -45,3 +45,9 @@ def test_the_smallest_lists_keep_an_empty_slot():
     for character in "春夏秋冬东南西北":
         lexicon.add([Entry(character)])
         assert not lexicon.slots.all()
+
+
+def test_saving_keeps_the_numbers_of_tags():
+    lexicon = Lexicon([Entry("奥斯陆", "LOC"), Entry("王丽", "PER"), Entry("北京", "LOC")])
+    lexicon.remove(["奥斯陆"])
+    assert Lexicon.from_dict(lexicon.to_dict()).tags == lexicon.tags == ["", "LOC", "PER"]
