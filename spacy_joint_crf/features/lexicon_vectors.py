@@ -38,7 +38,7 @@ def character_vectors(entries: Sequence[Entry]) -> tuple[list[str], np.ndarray]:
         expected = table.sum(1, keepdims=True) * table.sum(0) / (table.sum() or 1)
         return np.log((table + 1) / (expected + 1))
 
-    blocks = [association(4 * tags + 2 * is_first + is_last, lengths.repeat(lengths) > 0)]
+    blocks = [association(4 * tags + 2 * is_first + is_last, np.ones_like(is_last))]
     for shift, at_edge in ((1, is_first), (-1, is_last)):
         neighbours = np.roll(ranks, shift)
         blocks.append(

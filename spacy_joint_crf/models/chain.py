@@ -62,7 +62,7 @@ def build_chain_crf_v1(
     mode: "discrete" leaves out tok2vec, and "neural" the templates.
     solo: the share of the joint model's loss that goes to each scorer alone.
     learn_rate: Adagrad's rate for the templates' weights.
-    rarity: with dropout, a feature of c sentences is also hidden with chance rarity / (c + rarity).
+    rarity: with dropout, a feature of c <= 8 sentences is hidden with chance rarity / (c + rarity).
     prune: a feature with no larger weight is left out of the trained model.
     dropout_scale: features are dropped at this multiple of the training's dropout rate.
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import regex
 from thinc.api import Model
 
 from ..features.templates import Featurizer, parse_template
@@ -10,20 +11,23 @@ from ..features.units import string_units
 
 _SPREAD = 0.4  # the root mean square of the values that an embedding starts from
 _ONE_CHARACTER = {"char", "prefix1", "suffix1"}
+_HAN = regex.compile(r"\p{Han}")
 
 
 Vectors = tuple[Sequence[str], np.ndarray]
 
 
-def start_embeddings(model: Model, sources: Sequence[Vectors]) -> None:
+def start_embeddings(model: Model, sources: Sequence[Vectors], derived: Sequence[Vectors]) -> None:
     """Give each embedding that has no value yet the vector of its word, character or bigram.
 
-    A bigram is written as two characters with an underscore between them. Sources that hold
-    nothing but characters are joined into one, and serve the templates of one character.
+    A bigram is written as two characters with an underscore between them. The templates of one
+    character start from the sources of characters, or else the words of one Chinese character,
+    side by side with the `derived` vectors of characters.
     """
-    letters = [source for source in sources if max(map(len, source[0]), default=0) == 1]
-    others = [source for source in sources if max(map(len, source[0]), default=0) > 1]
-    letters = [_side_by_side(letters)] if letters else others
+    others = [source for source in sources if not _has_characters(source)]
+    letters = list(filter(_has_characters, sources)) or list(map(_chinese_characters, others))
+    letters = [source for source in (*letters, *derived) if source[0]]
+    letters = [_side_by_side(letters)] if letters else []
     for layer in model.walk():
         if layer.name != "bilstm":
             continue
@@ -31,11 +35,25 @@ def start_embeddings(model: Model, sources: Sequence[Vectors]) -> None:
         for table, group in zip(layer.shims[1:], layer.attrs["groups"], strict=True):
             for template in layer.attrs["templates"][group]:
                 names = [term.attribute for term in parse_template(template)]
+                if names == ["form"] and "word[0]" in layer.attrs["templates"]:
+                    continue  # It would repeat the word's vector, for some spellings alone.
                 is_letter = len(names) == 1 and names[0] in _ONE_CHARACTER
                 for words, vectors in letters if is_letter else others:
                     rows, keys = _keys(template, words)
                     if rows:
                         table.start_from(keys, _fit(vectors[rows], width))
+
+
+def _has_characters(source: Vectors) -> bool:
+    """A file of characters may also have a few entries such as </s>."""
+    return sum(len(word) == 1 for word in source[0]) > 0.9 * len(source[0])
+
+
+def _chinese_characters(source: Vectors) -> Vectors:
+    """A word of one letter, such as "a", says nothing of the words that end in it."""
+    words, vectors = source
+    rows = [i for i, word in enumerate(words) if _HAN.fullmatch(word)]
+    return [words[i] for i in rows], vectors[rows]
 
 
 def _side_by_side(sources: Sequence[Vectors]) -> Vectors:

@@ -42,7 +42,7 @@ class Learning:
     rate: float
     smoothing: float  # where Adagrad's sums of squares start, so that tiny gradients move little
     threshold: float = 0.0  # the gradient that earns a feature its row
-    rarity: float = 0.0  # a feature of c sentences is hidden with chance rarity / (c + rarity)
+    rarity: float = 0.0  # a feature of c <= 8 sentences is hidden with chance rarity / (c + rarity)
     prune: float = 0.0  # a row with no larger weight is left out of predictions
 
 

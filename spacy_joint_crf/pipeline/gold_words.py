@@ -67,7 +67,7 @@ def seen_words(references: Iterable[Doc]) -> list[Entry]:
         counts.update(token.text for token in doc if token.is_alpha and token.i not in unknown)
     return [
         Entry(word, weight=frequency_weight(count))
-        for word, count in counts.items()
+        for word, count in reversed(counts.most_common())  # Of 后 and 後, the last counts.
         if count > 1 and len(word) <= MAX_ENTRY_LENGTH
     ]
 

@@ -62,9 +62,8 @@ def load_resources(
         rows = {key: row for key, row in vocab.vectors.key2row.items() if key in vocab.strings}
         table = model.ops.to_numpy(vocab.vectors.data)[list(rows.values())]
         sources.append(([vocab.strings[key] for key in rows], table))
-    if JIEBA in lexicon and is_used("vectors", model):
-        sources.append(_jieba_vectors())
-    start_embeddings(model, sources)
+    derived = [_jieba_vectors()] if JIEBA in lexicon and is_used("vectors", model) else []
+    start_embeddings(model, sources, derived)
 
 
 @lru_cache(maxsize=1)
@@ -83,7 +82,8 @@ def _extend(lexicon: Lexicon, entries: list[Entry]) -> None:
 def _read_entries(path: str, labels: Sequence[str]) -> list[Entry]:
     if path == JIEBA:
         return _jieba_entries()
-    entries = read_word_list(path, labels)
+    # Of spellings that fold alike, such as 后 and 後, the last counts. That must be the commonest.
+    entries = sorted(read_word_list(path, labels), key=lambda entry: entry.frequency)
     return [Entry(word, tag, frequency_weight(frequency)) for word, frequency, tag in entries]
 
 

@@ -153,14 +153,15 @@ def test_an_edited_config_is_not_overwritten(tmp_path):
 
 
 def test_a_lexicon_adds_to_the_dictionary_without_erasing_its_tags(blank, sample, tmp_path):
-    (tmp_path / "old.txt").write_text("北京 500 ns\n", "utf8")
+    (tmp_path / "old.txt").write_text("北京 500 ns\n后 500 f\n後 9 nr\n", "utf8")
     (tmp_path / "new.txt").write_text("北京\n云盘\n", "utf8")
     nlp = blank()
     model = {"mode": "discrete", "node_templates": ["lex_tag[0]"]}
     segmenter = nlp.add_pipe("joint_crf_segmenter", config={"model": model})
     files = [str(tmp_path / name) for name in ("old.txt", "new.txt")]
     segmenter.initialize(lambda: sample(nlp), lexicon=files)
-    assert segmenter.attributes.lexicons["lex"].entries() == [("北京", "ns", 19), ("云盘", "", 0)]
+    entries = segmenter.attributes.lexicons["lex"].entries()
+    assert sorted(entries) == [("云盘", "", 0), ("北京", "ns", 19), ("后", "f", 19)]
 
 
 def test_a_frozen_parser_takes_the_new_tags_of_an_adapted_tagger(tmp_path):

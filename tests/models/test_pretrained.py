@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from spacy_joint_crf.features.templates import Featurizer
+from spacy_joint_crf.features.units import string_units
+from spacy_joint_crf.models.bilstm import build_bilstm_v1
+from spacy_joint_crf.models.pretrained import start_embeddings
+
+CHARACTERS = list("春夏秋冬东南西北山河湖海")
+
+
+def vectors(words):
+    return words, np.random.default_rng(0).normal(size=(len(words), 8)).astype(np.float32)
+
+
+def started(templates, sources, derived, word):
+    """The templates whose embedding of a word has a first value."""
+    model = build_bilstm_v1([templates], 16, 16)
+    start_embeddings(model, sources, derived)
+    keys = Featurizer(templates)(string_units([word]))
+    rows = model.shims[1].packed.rows(keys)[:, 0]
+    return [template for template, row in zip(templates, rows, strict=True) if row]
+
+
+@pytest.mark.parametrize("others", [[], ["</s>"], ["北京", "上海", "广州"]])
+def test_characters_are_found_among_other_entries(others):
+    sources, derived = [vectors(others + CHARACTERS)], [vectors(list("甲乙丙"))]
+    assert started(["char[0]"], sources, derived, "山") == ["char[0]"]
+
+
+def test_an_english_word_starts_one_embedding():
+    templates = ["word[0]", "form[0]", "prefix1[0]"]
+    assert started(templates, [vectors(["a", "apple", "pear"])], [], "apple") == ["word[0]"]
