@@ -66,11 +66,11 @@ def score_trees(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         heads = own_heads(predicted)
         right = (heads == gold_heads(alignment)) & (heads != UNKNOWN)
         unlabelled += count_hits(right[judged], int(wanted.sum()))
-        labels, gold_labels = predicted.column(DEP), gold.column(DEP)
-        right &= labels == alignment.gold_column(DEP)
-        for label, name in (_label_names(predicted) | _label_names(gold)).items():
+        labels, gold_labels = _labels(predicted), _labels(gold)
+        right &= labels == np.append(gold_labels, "")[_matches(predicted, gold)[:-1]]
+        for label in {*labels.tolist(), *gold_labels.tolist()} - {""}:
             n_gold = int((gold_labels[wanted] == label).sum())
-            by_label[name] += count_hits(right[judged & (labels == label)], n_gold)
+            by_label[label] += count_hits(right[judged & (labels == label)], n_gold)
         ours, theirs = _sentences(predicted, unknown), _sentences(gold, unknown)
         sentences += PRFScore(tp=len(ours & theirs), fp=len(ours - theirs), fn=len(theirs - ours))
     known = len(unlabelled) > 0
@@ -83,10 +83,10 @@ def score_trees(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
     }
 
 
-def _label_names(side: Side) -> dict[int, str]:
-    """The labels by their hashes, in lower case as in spaCy's scores."""
+def _labels(side: Side) -> np.ndarray:
+    """In lower case, as in spaCy's scores: a corpus may well spell ROOT "root"."""
     strings = side.units.docs[0].vocab.strings
-    return {label: strings[label].lower() for label in set(side.column(DEP).tolist()) - {0}}
+    return np.array([strings[label].lower() for label in side.column(DEP).tolist()], str)
 
 
 def _sentences(side: Side, unknown: np.ndarray) -> set[tuple[int, int]]:

@@ -42,3 +42,8 @@ def test_unknown_heads_and_whitespace_count_neither_way():
 def test_a_doc_without_a_parse_scores_zero():
     predicted = parsed([token.text for token in GOLD], None, None)
     assert score_trees([Example(predicted, GOLD)])["dep_las"] == 0.0
+
+
+def test_the_case_of_labels_does_not_count():
+    gold = parsed("ab", [1, 1], ["s", "root"])
+    assert score_trees([Example(parsed("ab", [1, 1], ["S", "ROOT"]), gold)])["dep_las"] == 1.0
