@@ -19,11 +19,12 @@ from ..features.attributes import Attributes
 from ..features.meta import MetaTable
 from ..features.spelling import word_hashes
 from ..features.units import Units, token_array, token_units
+from ..models.encoder import reads_docs
 from ..models.sparse import unsettle
 from . import storage
 from .calibration import Judged, fit_temperature
 from .gold_words import seen_words
-from .input_tags import check_input_tags, require_tagger
+from .input_tags import check_input_tags, live_components, require_tagger
 from .resources import is_used, load_resources
 
 _FILE = "model"
@@ -53,6 +54,8 @@ class JointPipe(TrainablePipe):
         )
         self.confidence = confidence
         self.scorer = scorer
+        self._reads_docs = reads_docs(model)
+        live_components.add(self)
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -15,7 +15,6 @@ from ..crf.chain import Lattice, Posterior, best_path
 from ..crf.loss import REDUCTIONS, Reduction, margin_loss
 from ..crf.nbest import best_paths
 from ..features.units import Units, token_units
-from ..models.encoder import reads_docs
 from .alignment import Alignment, Side
 from .base import JointPipe
 from .calibration import Judged
@@ -47,7 +46,6 @@ class ChainPipe(JointPipe):
             raise ValueError(f"The loss must be one of {', '.join(REDUCTIONS)}, not {loss!r}.")
         self.loss = loss
         self.margin = margin
-        self._reads_docs = reads_docs(model)
         self._last_step: tuple[Units, Lattice] | None = None
 
     def lattices(self, units: Units) -> Iterator[tuple[slice, Lattice]]:

@@ -6,10 +6,9 @@ import numpy as np
 from spacy.attrs import ENT_IOB, ENT_TYPE, ORTH
 from spacy.errors import Errors
 from spacy.strings import get_string_id
-from spacy.tokens import Doc
 from spacy.training import Example
 
-from .alignment import BEGINS, MISSING, OUTSIDE, Alignment, touches
+from .alignment import MISSING, OUTSIDE, Alignment, touches
 from .schemes import ChunkScheme
 from .scorers import align_examples, unmarked_types
 
@@ -34,10 +33,9 @@ def allowed_labels(
     return allowed
 
 
-def marks_only_entities(docs: Sequence[Doc]) -> bool:
-    """Whether the gold data has entities and unknown tokens, but nothing that is no entity."""
-    marks = {mark for doc in docs for mark in np.unique(doc.to_array(ENT_IOB)).tolist()}
-    return {BEGINS, MISSING} <= marks and OUTSIDE not in marks
+def gold_marks(examples: Sequence[Example]) -> set[int]:
+    """The values of ENT_IOB in the gold data."""
+    return {mark for eg in examples for mark in set(eg.reference.to_array(ENT_IOB).tolist())}
 
 
 def misaligned_entities(examples: Sequence[Example]) -> Iterator[str]:

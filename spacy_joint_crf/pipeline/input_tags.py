@@ -2,12 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Any
+from weakref import WeakSet
 
 from spacy.language import Language
 from spacy.strings import get_string_id
 from spacy.training import Example
+from spacy.vocab import Vocab
 
 from ..features.units import Units
+
+live_components: WeakSet[Any] = WeakSet()
+"""`update` is not told of the pipeline, so this is how a tagger finds those who read its tags."""
 
 
 def require_tagger(name: str, nlp: Language | None, examples: Sequence[Example]) -> list[str]:
@@ -27,12 +33,12 @@ def require_tagger(name: str, nlp: Language | None, examples: Sequence[Example])
     return sorted(tags)
 
 
-def allow_new_tags(nlp: Language, old: Sequence[str], new: Sequence[str]) -> None:
+def allow_new_tags(vocab: Vocab, old: Sequence[str], new: Sequence[str]) -> None:
     """Let the components that read a tagger's `old` tags take those that it has learned since."""
-    for _, component in nlp.components:
-        settings = getattr(component, "cfg", {})
-        if (known := settings.get("input_tags")) and set(old) <= set(known):
-            settings["input_tags"] = sorted({*known, *new})
+    for component in live_components:
+        known = component.cfg["input_tags"]
+        if component.vocab is vocab and known and set(old) <= set(known):
+            component.cfg["input_tags"] = sorted({*known, *new})
 
 
 def check_input_tags(name: str, units: Units, known: Sequence[str]) -> None:

@@ -24,7 +24,7 @@ from ..features.wordlists import read_word_list, unknown_type
 from . import confidence
 from .alignment import BEGINS, INSIDE, MISSING, OUTSIDE, Alignment, touches
 from .chain import Analysis, ChainPipe
-from .gold_entities import allowed_labels, incorrect_spans, marks_only_entities, misaligned_entities
+from .gold_entities import allowed_labels, gold_marks, incorrect_spans, misaligned_entities
 from .schemes import ChunkScheme
 from .scorers import Items, entity_items
 from .segmenter import trains_segmenter
@@ -58,27 +58,28 @@ class EntityRecognizer(ChainPipe):
         self.candidates = candidates
         self.text_rules = text_rules
         self.user_words = Lexicon()
-        self._lacks_outside = False
+        self._gold_marks: set[int] = set()
 
     def add_words(self, words: Words, force: bool = False) -> None:
         """Extend the gazetteer, with a dict of name to entity type.
 
-        A model that was trained with a gazetteer weighs the new entries as it does the old ones.
-        In any other, an entry is an entity wherever it cuts into none that the model finds.
+        A model that was trained with a gazetteer weighs the new entries as it does the old ones of
+        their type. Any other entry is an entity wherever it cuts into none that the model finds.
 
         force: make the entries entities wherever they are whole tokens.
         """
         entries = as_entries(words, force)
         gazetteer = self.attributes.lexicons["gaz"]
-        if gazetteer and not force:
-            self.user_words.remove(entry.word for entry in entries)
-            gazetteer.add(entries)
-            return
-        self._require_initialized()
-        for word, kind, _ in entries:
+        learned = gazetteer.tags if gazetteer and not force else []
+        weighed = [entry for entry in entries if entry.tag in learned]
+        imposed = [entry for entry in entries if entry.tag not in learned]
+        for word, kind, _ in imposed:
+            self._require_initialized()
             if kind not in self._numbers:
                 raise ValueError(unknown_type(word, kind, self._numbers))
-        self.user_words.add(entries)
+        self.user_words.remove(entry.word for entry in weighed)
+        self.user_words.add(imposed)
+        gazetteer.add(weighed)
 
     def load_words(
         self, path: str | Path, force: bool = False, encoding: str | None = None
@@ -185,7 +186,7 @@ class EntityRecognizer(ChainPipe):
         return labels - {""}
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
-        self._lacks_outside = marks_only_entities([example.reference for example in examples])
+        self._gold_marks = gold_marks(examples)
         if not self.labels and len(examples) > 1:  # Given none, spaCy passes one dummy example.
             warnings.warn(
                 f"The corpus has no entities, so '{self.name}' will find none. Leave it out of "
@@ -216,11 +217,10 @@ class EntityRecognizer(ChainPipe):
         units = self._token_units([example.predicted for example in examples])
         if not len(units):
             return 0.0
-        gold = (
-            Alignment(units, [example.reference for example in examples]),
-            self.scheme,
-            self._numbers,
-        )
+        self._gold_marks |= gold_marks(examples)  # A sourced component has inspected nothing.
+        lacks_outside = self._gold_marks - {INSIDE} == {BEGINS, MISSING}
+        references = [example.reference for example in examples]
+        gold = Alignment(units, references), self.scheme, self._numbers
         key, links = self.incorrect_spans_key, units.links()
         wrong = list(incorrect_spans(*gold, key)) if key else []
         loss, lattice = self._backprop(
@@ -228,7 +228,7 @@ class EntityRecognizer(ChainPipe):
             allowed_labels(*gold),
             lambda scores: self.scheme.constrain(scores, links),
             lambda lattice: (exclusion_loss(lattice, *span) for span in wrong),
-            -_UNMARKED_COST * (self.scheme.types >= 0) if self._lacks_outside else None,
+            -_UNMARKED_COST * (self.scheme.types >= 0) if lacks_outside else None,
         )
         if not any(example.predicted.has_annotation(ENT_IOB) for example in examples):
             self._last_step = units, lattice

@@ -17,7 +17,6 @@ from ..crf.tree import UNKNOWN, projective_subset, tree_loss
 from ..crf.tree_chart import LONGEST
 from ..features.token_sentences import number_sentences, sentence_starts
 from ..features.units import Units, cap_sequences, doc_slices
-from ..models.encoder import reads_docs
 from ..models.tree import Sentences, TreeScores, fired_arcs
 from . import confidence
 from .alignment import Alignment
@@ -59,7 +58,6 @@ class Parser(JointPipe):
         self.max_length = max_length
         self.first_tags = first_tags
         self._first_tags = FirstTags()
-        self._reads_docs = reads_docs(model)
 
     def units(self, docs: Sequence[Doc]) -> Units:
         """The words of `docs`, in the sentences that will be parsed."""

@@ -107,9 +107,12 @@ class Tagger(ChainPipe):
 
     def _inspect(self, examples: Sequence[Example], nlp: Language | None) -> None:
         self._require_labels()
-        if nlp is not None and self.is_initialized:
-            allow_new_tags(nlp, self.labels[: self.cfg["trained"]], self.labels)
         self._parts.learn([example.reference for example in examples])
+
+    def _use_all_labels(self) -> None:
+        if self.is_initialized:
+            allow_new_tags(self.vocab, self.labels[: self.cfg["trained"]], self.labels)
+        super()._use_all_labels()
 
     def _resize(self, labels: Sequence[str]) -> None:
         self._set_output(len(labels))

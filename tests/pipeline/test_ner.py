@@ -111,6 +111,10 @@ def test_tag_features_need_a_tagger_before_them(blank, train):
     with pytest.raises(ValueError, match="but was given nr"):
         nlp(Doc(nlp.vocab, ["Ana"], tags=["nr"]))
 
+    hashtag = Doc(nlp.vocab, ["Ana"], tags=["HT"])
+    nlp.get_pipe("joint_crf_tagger").update([Example(nlp.make_doc("Ana"), hashtag)])
+    assert nlp(hashtag).has_annotation("ENT_IOB")
+
 
 @pytest.mark.parametrize("package", ["en_core_web_sm", "zh_core_web_sm"])
 def test_takes_the_place_of_spacys_ner(sample, package, tmp_path):

@@ -121,5 +121,7 @@ def test_a_trained_gazetteer_can_be_extended(blank, tmp_path):
     assert entities(nlp, "in bergen") == []
     ner.add_words({"bergen": "LOC"})
     assert entities(nlp, "in bergen") == [("bergen", "LOC")]
+    with pytest.raises(ValueError, match="has the type 'LOCATION'"):
+        ner.add_words({"bergen": "LOCATION"})
     ner.remove_words(["bergen"])
     assert entities(nlp, "in bergen") == []
