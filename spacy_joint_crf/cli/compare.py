@@ -12,11 +12,12 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
+from ..gold import UNSEGMENTED
 from ..loading import load_pipeline
-from .options import Code, reporting
+from .options import Code, print_notes, reporting
 
 if TYPE_CHECKING:
-    from ..evaluation.tallies import Tally
+    from ..evaluation.tallies import Seen, Tally
 
 Layers = dict[str, dict[str, "Tally"]]
 """For each layer, the tally of each pipeline that annotates it."""
@@ -39,7 +40,7 @@ def compare(
         Option(
             "--gold-tokens/--raw-text",
             help="What the pipelines are given.",
-            show_default="gold tokens if a pipeline was trained on them",
+            show_default="gold tokens if TEST has words and a pipeline was trained on them",
         ),
     ] = None,
     labels: Annotated[bool, Option(help="Print the scores of each label.")] = True,
@@ -54,6 +55,7 @@ def compare(
     from ..evaluation import tables
     from ..evaluation.predictions import trained_on_gold_tokens
     from ..evaluation.report import report_layer
+    from ..evaluation.tallies import find_seen
 
     import_code(code)
     if len(set(pipelines)) < len(pipelines):
@@ -62,10 +64,13 @@ def compare(
         loaded = {name: load_pipeline(name) for name in pipelines}
         if len(languages := {str(nlp.lang) for nlp in loaded.values()} - {"xx"}) > 1:
             raise ValueError(f"the pipelines differ in language: {', '.join(sorted(languages))}")
+        references = _read(test, first := loaded[pipelines[0]])
+        seen = find_seen(_read(train, first)) if train else None
         if gold_tokens is None:
-            gold_tokens = any(map(trained_on_gold_tokens, loaded.values()))
+            has_words = not any(doc.spans.get(UNSEGMENTED) for doc in references)
+            gold_tokens = has_words and any(map(trained_on_gold_tokens, loaded.values()))
         typer.echo(f"Every pipeline is given {'gold tokens' if gold_tokens else 'raw text'}.\n")
-        layers = _count(loaded, test, train, gold_tokens)
+        layers = _count(loaded, references, seen, gold_tokens)
         reports = {layer: report_layer(found, samples, seed) for layer, found in layers.items()}
         console = Console()
         for make_tables in [tables.label_table] * labels + [tables.summary_tables]:
@@ -84,30 +89,26 @@ def _read(path: Path, nlp: Language) -> list[Doc]:
     for file in files.list_files(path):
         origin = source.Source(str(file), nlp)
         docs += docbin.read_docbin(origin, file)
-        for note in summary.describe_notes(origin):
-            typer.secho(f"Note: {note}", fg="yellow", err=True)
+        print_notes(summary.describe_notes(origin))
     return docs
 
 
 def _count(
-    pipelines: dict[str, Language], test: Path, train: Path | None, gold_tokens: bool
+    pipelines: dict[str, Language], references: list[Doc], seen: Seen | None, gold_tokens: bool
 ) -> Layers:
     from tqdm import tqdm
 
-    from ..evaluation.predictions import predict
-    from ..evaluation.tallies import LAYERS, count, find_seen
+    from ..evaluation.predictions import labels_characters, predict
+    from ..evaluation.tallies import LAYERS, count
 
-    first = next(iter(pipelines.values()))
-    references = _read(test, first)
-    seen = find_seen(_read(train, first)) if train else None
     layers: Layers = {layer: {} for layer in LAYERS}
     for name, nlp in pipelines.items():
-        examples = predict(nlp, references, gold_tokens)
+        examples = predict(nlp, references, gold_tokens and not labels_characters(nlp))
         tallies = count(tqdm(examples, name, len(references), leave=False, unit=" texts"), seen)
         if gold_tokens:
             tallies.pop("words", None)
         if not tallies:
-            raise ValueError(f"{name} predicts nothing that {test} has labels for")
+            raise ValueError(f"{name} predicts nothing that the test set has labels for")
         for layer, tally in tallies.items():
             layers[layer][name] = tally
     return {layer: tallies for layer, tallies in layers.items() if tallies}

@@ -1,6 +1,6 @@
-"""What several commands share: options, and how they fail."""
+"""What several commands share: options, notes, and how they fail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
@@ -25,6 +25,11 @@ def reporting(*kinds: type[Exception]) -> Iterator[None]:
     except kinds as error:
         secho(f"Error: {error}", fg="red", err=True)
         raise Exit(1) from error
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        secho(f"Note: {note}", fg="yellow")
 
 
 def check_workers(workers: int, scheduler: str | None) -> None:

@@ -8,6 +8,8 @@ from spacy.tokens import Doc, DocBin
 from typer.testing import CliRunner
 
 from spacy_joint_crf.cli import app
+from spacy_joint_crf.gold import UNSEGMENTED
+from spacy_joint_crf.training.config import make_config
 
 # Neither rich nor matplotlib may take these for markup.
 LABEL, NAME = "[/red]:smile:", "$_^$"
@@ -99,3 +101,23 @@ def test_scores_are_written_without_matplotlib(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     assert "no plots" in run(f"test.spacy few {NAME} --output out")
     assert [file.name for file in Path("out").iterdir()] == ["scores.json"]
+
+
+def test_each_chinese_pipeline_gets_the_tokens_that_it_has_learned_from():
+    for name, pipeline in [("characters", ["ner"]), ("words", ["tagger", "ner"])]:
+        nlp = spacy.util.load_model_from_config(make_config("zh", pipeline))
+        for component in nlp.pipe_names:
+            nlp.remove_pipe(component)
+        tokens = ["北京"] if name == "words" else list("北京")
+        pattern = {"label": "LOC", "pattern": [{"ORTH": token} for token in tokens]}
+        nlp.add_pipe("entity_ruler").add_patterns([pattern])
+        nlp.config["initialize"]["components"] = {}
+        nlp.to_disk(name)
+    doc = Doc(nlp.vocab, ["我们", "去", "北京", "。"], [False] * 4, ents=["O", "O", "B-LOC", "O"])
+    DocBin(docs=[doc]).to_disk("test.spacy")
+    run("test.spacy characters words --output out")
+    assert [own["f"] for own in results()["layers"]["entities"]["scores"].values()] == [1, 1]
+
+    doc.spans[UNSEGMENTED] = [doc[:]]
+    DocBin(docs=[doc]).to_disk("test.spacy")
+    assert "has no segmenter" in run("test.spacy words", 1)
