@@ -51,6 +51,8 @@ def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
         # Files are decoded a block at a time, so the fault lies some lines ahead.
         line_number = done + error.object[: error.start].count(b"\n") + 1
         cause = f"the text is not valid {encoding}: mend it, or name its encoding, such as cp1252"
+        if b"\0" in error.object and "16" not in encoding:
+            cause = "this is not text, or it is UTF-16 without a byte order mark: save it as UTF-8"
         raise FileError(path, line_number, cause) from error
     except UnicodeError as error:
         raise FileError(path, None, f"the text is not valid {encoding}: {error}") from error

@@ -13,7 +13,9 @@ from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
 from ..loading import blank_pipeline
-from .options import reporting
+from .options import print_notes, reporting
+
+_SHARE = 0.1
 
 
 class Format(StrEnum):
@@ -56,8 +58,10 @@ def convert(
     ] = None,
     dev: Annotated[Path | None, Option(help="Write a development part to this file.")] = None,
     test: Annotated[Path | None, Option(help="Write a test part to this file.")] = None,
-    dev_size: Annotated[float, Option(min=0, max=1, help="The share of INPUT for --dev.")] = 0.1,
-    test_size: Annotated[float, Option(min=0, max=1, help="The share of INPUT for --test.")] = 0.1,
+    dev_size: Annotated[float, Option(min=0, max=1, help="The share of INPUT for --dev.")] = _SHARE,
+    test_size: Annotated[
+        float, Option(min=0, max=1, help="The share of INPUT for --test.")
+    ] = _SHARE,
     dev_from: Annotated[
         str, Option(metavar="PATH", help="Read --dev from here instead of from INPUT.")
     ] = "",
@@ -71,7 +75,7 @@ def convert(
         int, Option("--n-sents", "-n", min=1, help="Join this many sentences into a Doc.")
     ] = 1,
     partial: Annotated[
-        bool, Option("--partial", help="Unmarked tokens are unknown, not outside entities.")
+        bool, Option("--partial", help="INPUT's unmarked tokens are unknown, not outside entities.")
     ] = False,
     entity_types: Annotated[
         str | None,
@@ -87,11 +91,11 @@ def convert(
     from ..corpus.partial import forget_outside, record_entity_types
     from ..textfiles import FileError
 
-    if (dev_from and not dev) or (test_from and not test):
-        raise BadParameter("--dev-from needs --dev, and --test-from needs --test")
+    held_out = [(dev, dev_size, dev_from), (test, test_size, test_from)]
+    if any(not path and (origin or size != _SHARE) for path, size, origin in held_out):
+        raise BadParameter("--dev-from needs --dev, as does --dev-size, and likewise for --test")
     if (dev_from or test_from) and merge:
         raise BadParameter("--merge applies to INPUT alone: convert the other parts separately")
-    held_out = [(dev, dev_size, dev_from), (test, test_size, test_from)]
     shares = {path: size for path, size, origin in held_out if path and not origin}
     origins = {path: Path(origin) for path, _, origin in held_out if path and origin}
     if sum(shares.values()) >= 1:
@@ -108,7 +112,9 @@ def convert(
         sets = [listed[path] for path in (input_path, *origins.values())]
         docs, *others = _read(sets, nlp, format and format.value, encoding, member)
         for path in merge or []:
-            _merge(docs, _read([listed[path]], nlp)[0], path, nlp)
+            _merge(docs, _read([listed[path]], nlp, encoding=encoding)[0], path, nlp)
+        for doc in docs if partial else ():
+            forget_outside(doc)
         if shuffle:
             random.Random(0).shuffle(docs)
         results = dict(zip([output, *shares], parts.split(docs, [*shares.values()]), strict=True))
@@ -123,11 +129,9 @@ def convert(
             chinese = nlp.lang == "zh"
             results = {path: parts.group(part, n_sents, chinese) for path, part in results.items()}
         docs = [doc for part in results.values() for doc in part]
-        types = [] if entity_types is None else _parse_types(entity_types, docs)
-        for doc in docs:
-            if partial:
-                forget_outside(doc)
-            if types:
+        if entity_types is not None:
+            types = _parse_types(entity_types, docs)
+            for doc in docs:
                 record_entity_types(doc, types)
         docbin.write_docbins(results)
     for line in summary.describe_labels(docs):
@@ -163,8 +167,7 @@ def _read(
             docs, source = readers.read_file(path, nlp, format, encoding, member)
             how = ", ".join(filter(None, [source.format, source.encoding])).replace("_", "-")
             typer.echo(f"Read {source.name} ({how}): {summary.describe_size(docs)}")
-            for note in summary.describe_notes(source):
-                typer.secho(f"Note: {note}", fg="yellow")
+            print_notes(summary.describe_notes(source))
             corpus.extend(docs)
             limited += [(doc, source.entity_types) for doc in docs if source.entity_types]
     found = {span.label_ for doc in chain(*corpora) for span in doc.ents} if limited else set()
@@ -179,8 +182,7 @@ def _merge(docs: list[Doc], others: list[Doc], path: Path, nlp: Language) -> Non
 
     merged = source.Source(str(path), nlp)
     merging.merge_layers(docs, others, merged)
-    for note in summary.describe_notes(merged):
-        typer.secho(f"Note: {note}", fg="yellow")
+    print_notes(summary.describe_notes(merged))
 
 
 def _parse_types(option: str, docs: Sequence[Doc]) -> list[str]:

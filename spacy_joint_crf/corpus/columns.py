@@ -45,16 +45,20 @@ def read_columns(source: Source) -> list[Doc]:
         source.note("the position digit after each character was removed")
         for row in rows:
             row[token_at] = _WITH_POSITION.sub(r"\1", row[token_at])
-    if source.chinese and _mostly(WORD_LABEL, [row[-1] for row in rows]):
-        words = [_join_words(source, sentence, token_at) for sentence in sentences]
-        for at in range(token_at + 1, width - 1):
-            if _holds_labels([row[at] for row in rows]):
+    columns = {at: [row[at] for row in rows] for at in range(token_at + 1, width)}
+    places = [at for at, values in columns.items() if _mostly(WORD_LABEL, values)]
+    if source.chinese and places:
+        words = [_join_words(source, sentence, token_at, places[-1]) for sentence in sentences]
+        for at, values in columns.items():
+            if _holds_labels(values):
                 merge_layers(words, _entity_docs(source, sentences, token_at, at), source)
         return words
 
     # CoNLL-2003 has chunks before its entities, Universal NER has remarks after them.
     candidates = range(2, width) if numbered else range(width - 1, 0, -1)
-    label_at = next((i for i in candidates if _holds_labels([row[i] for row in rows])), width - 1)
+    label_at = next((i for i in candidates if _holds_labels(columns[i])), width - 1)
+    if not {"O", "o", UNKNOWN} & set(columns[label_at]):
+        source.note('no label is "O": if the types are parts of speech, write them as word/tag')
     return _entity_docs(source, sentences, token_at, label_at)
 
 
@@ -84,7 +88,8 @@ def _entity_docs(
 def split_row(line: str) -> list[str]:
     """Split at tabs if there are any, since a token may then hold a space."""
     fields = line.split("\t") if "\t" in line.strip() else line.split()
-    return [stripped for field in fields if (stripped := field.strip())]
+    # A spreadsheet quotes a quotation mark, and doubles it.
+    return ['"' if field == '""""' else field for field in map(str.strip, fields) if field]
 
 
 def _sentences(source: Source) -> Iterator[_Sentence]:
@@ -111,9 +116,13 @@ def _is_comment(line: str, fields: Sequence[str]) -> bool:
     """`#` and hashtags are tokens too, but then a label follows."""
     if not line.lstrip().startswith("#"):
         return False
-    labelled = any(LABEL.fullmatch(field) or WORD_LABEL.fullmatch(field) for field in fields[1:])
+    labelled = any(map(_is_label, fields[1:]))
     keyed = _COMMENT.fullmatch(line.strip()) is not None
     return keyed or not (labelled or "\t" in line.strip())
+
+
+def _is_label(field: str) -> bool:
+    return bool(LABEL.fullmatch(field) or WORD_LABEL.fullmatch(field))
 
 
 def _check_widths(source: Source, sentences: Sequence[_Sentence]) -> int:
@@ -123,8 +132,7 @@ def _check_widths(source: Source, sentences: Sequence[_Sentence]) -> int:
     for sentence in sentences:
         for number, fields in sentence.rows:
             line = source.lines[number - 1]
-            labelled = LABEL.fullmatch(fields[-1]) or WORD_LABEL.fullmatch(fields[-1])
-            if len(fields) == width - 1 and line[0].isspace() and labelled:
+            if len(fields) == width - 1 and line[0].isspace() and _is_label(fields[-1]):
                 fields.insert(0, line[0].replace("\t", " "))
                 source.note("labels with no token, read as whitespace", f"line {number}")
             elif len(fields) != width:
@@ -159,15 +167,15 @@ def _tag(value: str) -> str | None:
     return None if value in ("_", UNKNOWN) else value
 
 
-def _join_words(source: Source, sentence: _Sentence, token_at: int) -> Doc:
+def _join_words(source: Source, sentence: _Sentence, token_at: int, label_at: int) -> Doc:
     """Read characters that are labelled with their place in a word."""
     pieces: list[list[str]] = []
     is_open = False
     for line, row in sentence.rows:
-        if not WORD_LABEL.fullmatch(row[-1]):
-            cause = f"{row[-1]!r} is not one of B M I E S, which mark words in this file"
+        if not WORD_LABEL.fullmatch(row[label_at]):
+            cause = f"{row[label_at]!r} is not one of B M I E S, which mark words in this file"
             raise source.error(line, f"{cause}. Entity labels are {LABEL_HELP}")
-        label = row[-1].upper()
+        label = row[label_at].upper()
         if label in "BS" or not is_open:
             pieces.append([])
         pieces[-1].append(row[token_at])

@@ -1,6 +1,7 @@
 """The format of a corpus file, from its first lines."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +19,8 @@ _SAMPLE_LINES = 500
 _FEWEST_LINES = 10  # Fewer lines of raw text may look labelled by chance.
 # Chinese words average under two characters, and the clauses of raw text about ten.
 _LONGEST_MEAN_WORD = 4
+# As other segmenters write: 迈向_v, 迈向#VV, 迈向/ and 迈向 / 充满.
+_MARKUP = re.compile(r".+[_#|][A-Za-z]+|.*[/|]")
 _ADDRESS = re.compile(r"://|\.[a-z]{2,3}/")
 
 
@@ -25,15 +28,22 @@ def detect_format(source: Source) -> str:
     """Go by most of the lines, so that a bad one is reported by the right reader."""
     lines = _sample(source.lines)
     found = _labelled_format(lines, source.chinese, share=0.5)
-    if found not in ("jsonl", "conllu", "bio") and _has_outside_labels(lines):
+    items = [item for line in lines for item in line.split()]
+    if found not in ("jsonl", "conllu", "bio") and _have_chunk_labels(items):
         raise source.error(
             None,
-            "this looks like entity labels with a sentence to a line. Write a token and its label "
-            "to a line, with blank lines between sentences. If they are tags or words, name the "
-            "format with --format",
+            "this looks like entity or B M E S labels with a sentence to a line. Write a token and "
+            "its label to a line, with blank lines between sentences. If they are tags or words, "
+            "name the format with --format",
         )
     if found:
         return found
+    if source.chinese and len(marked := list(filter(_MARKUP.fullmatch, items))) > len(items) / 3:
+        raise source.error(
+            None,
+            f"many items are like {marked[0][:40]!r}. Part words by spaces alone, and write tags "
+            "as word/tag. If these are words, give --format words",
+        )
     if source.chinese and _are_words(lines):
         return "words"
     raise source.error(
@@ -49,7 +59,7 @@ def read_raw_text(path: Path, encoding: str | None) -> Iterator[str]:
     first = list(islice(lines, _SAMPLE_LINES))
     sample = _sample(first)
     if len(sample) >= _FEWEST_LINES and (found := _labelled_format(sample, False, share=0.9)):
-        cause = f"this looks like a corpus in the {found} format: give its text without labels"
+        cause = f"this looks like a corpus in the {found} format: give its text alone"
         raise FileError(path, None, cause)
     yield from chain(first, lines)
 
@@ -81,10 +91,10 @@ def _labelled_format(lines: Sequence[str], chinese: bool, share: float) -> str |
     return None
 
 
-def _has_outside_labels(lines: Sequence[str]) -> bool:
-    """Whether "O" is far too common for a word or a tag."""
-    endings = [item.rpartition("/")[2] for line in lines for item in line.split()]
-    return sum(ending in ("O", "o") for ending in endings) > max(len(endings) / 5, 1)
+def _have_chunk_labels(items: Sequence[str]) -> bool:
+    """Whether "O", or the "B" that begins a word, is far too common for a word or a tag."""
+    endings = Counter(item.rpartition("/")[2].upper() for item in items)
+    return max(endings["O"], endings["B"]) > max(len(items) / 5, 1)
 
 
 def _is_conllu(fields: Sequence[str]) -> bool:

@@ -31,16 +31,16 @@ def list_files(path: Path, excluded: Collection[Path] = ()) -> list[Path]:
         raise FileError(path, None, "no such file or folder")
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
+    files = {
+        file.resolve(): file  # Links may lead to one file twice.
+        for file in sorted(path.rglob("*", recurse_symlinks=True))
         if file.is_file()
         and file.resolve() not in excluded
         and not any(map(_NOT_DATA.fullmatch, file.relative_to(path).parts))
-    ]
+    }
     if not files:
         raise FileError(path, None, "the folder holds no corpus files")
-    return files
+    return list(files.values())
 
 
 def verify(paths: Sequence[Path], checksums: Sequence[str]) -> None:

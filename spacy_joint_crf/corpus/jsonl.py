@@ -16,6 +16,7 @@ from .spacing import add_spaces, copy_spaces, mark_characters
 
 # Prodigy's key comes first: it keeps the others as they were before a correction.
 _ENTITY_KEYS = ("spans", "entities", "label", "labels")
+_NAME_KEYS = ("text", "word", "mention", "entity")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -91,6 +92,8 @@ def _words(record: dict[str, Any], text: Any, chinese: bool) -> list[Word]:
     texts, tags, pos = (_strings(record, key) for key in ("words", "tags", "pos"))
     if foreign := set(pos) - set(UNIVERSAL_TAGS):
         raise ValueError(f'{min(foreign)!r} is not a universal tag: put it under "tags", not "pos"')
+    if any(tag.startswith("B-") for tag in tags):
+        raise ValueError('"tags" has entity labels: give entities by offsets, or in the bio format')
     rows = zip(texts, tags, pos, strict=True)
     words = [Word(word.strip(), tag=tag, pos=upos) for word, tag, upos in rows if word.strip()]
     if not isinstance(text, str):
@@ -120,12 +123,11 @@ def _mentions(source: Source, line: int, record: dict[str, Any], text: str) -> l
     keys = [key for key in _ENTITY_KEYS if record.get(key) is not None]
     if not keys:
         return [] if "answer" in record else None
-    # doccano, in its turn, keeps a stale "spans", and only Prodigy writes "answer".
-    others = [key for key in keys if key != "spans"]
-    if others and ("answer" not in record or keys[0] != "spans"):
-        chosen = next((key for key in others if record[key]), others[0])
-    else:
-        chosen = "spans"
+    keys = [key for key in keys if isinstance(record[key], list | dict)] or keys
+    if keys[0] != "spans":
+        chosen = next((key for key in keys if record[key]), keys[0])
+    else:  # doccano, in its turn, keeps what it was given, and only Prodigy writes "answer".
+        chosen = "spans" if "answer" in record or len(keys) == 1 else keys[1]
     mentions = _listed(record, chosen, text)
     for key in keys:
         # Another key may hold anything, such as the class of the whole text.
@@ -160,7 +162,8 @@ def _mention(item: Any, text: str) -> Mention:
     if isinstance(item, dict):
         fields = _lower_keys(item)
         offsets = [fields.get(key, fields.get(f"{key}_offset")) for key in ("start", "end")]
-        values, name = [*offsets, fields.get("label")], fields.get("text")
+        values = [*offsets, fields.get("label")]
+        name = next((fields[key] for key in _NAME_KEYS if key in fields), None)
     match values:
         case [start, end, str(label)] if label.strip() and all(map(_is_whole, (start, end))):
             start, end = int(float(start)), int(float(end))

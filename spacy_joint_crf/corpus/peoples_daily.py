@@ -34,6 +34,7 @@ PEOPLES_DAILY_POS = {tag: pos for pos, tags in _TAGS_BY_POS.items() for tag in t
 CLOSING_BRACKET = re.compile(r"(.+/[A-Za-z]\w*)\]/?([A-Za-z]\w*)")
 
 _LINE_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}(/m)?", re.IGNORECASE)
+_READING = re.compile(r"(?<=.)\{[a-z]+[1-5]\}(?=/)")  # 为{wei4}/p
 _SPELLINGS = {tag.lower(): tag for tag in PEOPLES_DAILY_POS}
 _ENTITY_TYPES = {"nr": "PERSON", "ns": "LOC", "nt": "ORG"}
 _COMPOUND_SURNAME = re.compile(
@@ -66,6 +67,11 @@ def standard_tag(tag: str) -> str | None:
     return _SPELLINGS.get(tag.lower())
 
 
+def _family(tag: str | None) -> str:
+    """Later tag sets divide a tag by adding letters: nrf is a foreign name, ntc a company."""
+    return (tag or "")[:2].lower()
+
+
 def _parse_line(
     source: Source, number: int, line: str
 ) -> tuple[list[Word], list[tuple[int, int, str]]]:
@@ -83,9 +89,9 @@ def _parse_line(
         if closing := CLOSING_BRACKET.fullmatch(item):
             if not opened:
                 raise source.error(number, f"{item!r} closes a bracket that was not opened")
-            groups.append((opened.pop(), len(words) + 1, closing[2].lower()))
+            groups.append((opened.pop(), len(words) + 1, _family(closing[2])))
             item = closing[1]
-        word = parse_word(source, number, item)
+        word = parse_word(source, number, _READING.sub("", item))
         if word.tag and (tag := standard_tag(word.tag)):
             word.tag, word.pos = tag, PEOPLES_DAILY_POS[tag]
         elif word.tag:
@@ -105,7 +111,7 @@ def _label_names(
     names = {start: (end, tag) for start, end, tag in groups if tag in types}
     start = 0
     while start < len(words):
-        tag = words[start].tag or ""
+        tag = _family(words[start].tag)
         end = start + (_name_length(words[start : start + 3]) if tag == "nr" else 1)
         if start in names:
             end, tag = names[start]
@@ -121,7 +127,7 @@ def _name_length(words: Sequence[Word]) -> int:
     """Count the words of the first person's name. Only Chinese names are written in parts."""
     parts = []
     for word in words:
-        if word.tag != "nr":
+        if _family(word.tag) != "nr":
             break
         # A given name may carry a remark on its spelling: 希（宏音）.
         parts.append(re.split("[（〈]", word.text)[0])

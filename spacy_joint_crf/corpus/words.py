@@ -8,7 +8,7 @@ from spacy.tokens import Doc
 from ..gold import UNSEGMENTED
 from .documents import Word, build_doc, characters
 from .source import Source
-from .spacing import add_spaces
+from .spacing import add_spaces, mark_characters
 
 _INNER_SPACE = re.compile("(?<=.)␣(?=.)")
 _PIECE = re.compile(r"\{(?P<word>(?:\\.|[^\\{}|])+)\}|(?P<text>(?:\\.|[^\\{}|])+)|\||(?P<stray>.)")
@@ -23,11 +23,15 @@ def unescape_spaces(word: str) -> str:
     return _INNER_SPACE.sub(" ", word)
 
 
-def read_words(source: Source) -> Iterator[Doc]:
+def read_words(source: Source) -> list[Doc]:
+    docs = []
     for _, line in source.filled_lines():
         words = [Word(unescape_spaces(text)) for text in line.split()]
         add_spaces(words, source.chinese)
-        yield build_doc(source.nlp.vocab, words)
+        docs.append(build_doc(source.nlp.vocab, words))
+    if source.chinese:
+        mark_characters(source, docs)
+    return docs
 
 
 def read_boundaries(source: Source) -> Iterator[Doc]:

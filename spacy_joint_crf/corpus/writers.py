@@ -24,7 +24,7 @@ def write_tagged(doc: Doc) -> str:
 def write_bio(doc: Doc) -> str:
     return "".join(
         "".join(f"{_field(word.text)}\t{_entity_label(word)}\n" for word in words) + "\n"
-        for words in _sentences(doc)
+        for words in sentence_words(doc)
     )
 
 
@@ -40,7 +40,7 @@ def write_conllu(doc: Doc) -> str:
     entities = {span.start: span for span in doc.ents}
 
     lines = ["# newpar"] if words else []
-    for sentence in _sentences(doc):
+    for sentence in sentence_words(doc):
         lines.append(f"# text = {_field(text[sentence[0].idx : _end(sentence[-1])])}")
         numbers = {word.i: number for number, word in enumerate(sentence, 1)}
         for word in sentence:
@@ -96,7 +96,7 @@ def _words(tokens: Iterable[Token]) -> list[Token]:
     return [token for token in tokens if not token.is_space]
 
 
-def _sentences(doc: Doc) -> Iterator[list[Token]]:
+def sentence_words(doc: Doc) -> Iterator[list[Token]]:
     sentences = doc.sents if doc.has_annotation("SENT_START") else [doc[:]]
     return filter(None, map(_words, sentences))
 

@@ -37,12 +37,13 @@ def read_vectors(path: str | Path) -> tuple[list[str], np.ndarray]:
 def read_clusters(path: str | Path) -> dict[str, str]:
     """A Brown cluster file, with lines of a bit path, a word and perhaps a count."""
     counted = []
-    for number, line in enumerate(read_lines(path), 1):
+    filled = ((number, line) for number, line in enumerate(read_lines(path), 1) if line.strip())
+    for k, (number, line) in enumerate(filled):
         fields = line.strip().split("\t") if "\t" in line else line.split()
         if len(fields) in (2, 3) and _BITS.fullmatch(fields[0]):
             count = int(fields[2]) if fields[2:] and fields[2].isdecimal() else 0
             counted.append((count, fields[1], fields[0]))
-        elif fields and number > 1:
+        elif k:  # The first line may be a title.
             raise FileError(
                 path, number, "expected a path of 0s and 1s, a word and perhaps a count"
             )

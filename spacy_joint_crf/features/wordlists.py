@@ -15,7 +15,7 @@ from .lexicon import MAX_ENTRY_LENGTH
 _NUMBER = re.compile(r"\d+(\.\d+)?([eE][+-]?\d+)?")
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
-_MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,]")
+_MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,]|^\d+\s+[\u3400-\u9fff]")
 _TITLE = re.compile(
     r'("?(words?|term|entry|entity|name|freq|frequency|count|tag|pos|type|label'
     r'|词|词语|词条|词汇|单词|名称|实体|词频|频率|频次|词性|类型|类别|标签)"?([\s,，]+|$)){2,3}',
@@ -67,7 +67,8 @@ def read_word_list(
                 doubts.append(f"line {number}: {word!r}")
         numbers = [field for field in fields if _NUMBER.fullmatch(field)]
         names = [field for field in fields if field not in numbers]
-        if len(numbers) > 1 or len(names) > 1:
+        is_numbered = word.isdecimal() and any(not (n.isascii() or n in tags) for n in names)
+        if len(numbers) > 1 or len(names) > 1 or is_numbered:
             cause = f"expected a word, then at most a frequency and a tag, but found {line[:60]!r}"
             raise FileError(path, number, cause)
         if len(word) > MAX_ENTRY_LENGTH:

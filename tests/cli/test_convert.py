@@ -171,3 +171,19 @@ def test_user_data_follows_its_tokens():
     convert("old.spacy out.spacy")
     moved = {"id": 7, ("._.", "note", 2, None): "verb", ("._.", "note", 2, 5): "phrase"}
     assert load("out.spacy")[0].user_data == moved
+
+
+def test_partial_leaves_a_development_file_complete():
+    write("few.jsonl", '{"text": "去北京", "label": [[1, 3, "LOC"]]}\n')
+    write("all.jsonl", '{"text": "去上海", "label": [[1, 3, "LOC"]]}\n')
+    convert("few.jsonl out.spacy --partial --dev dev.spacy --dev-from all.jsonl")
+    assert [load(name)[0][0].ent_iob_ for name in ("out.spacy", "dev.spacy")] == ["", "O"]
+
+
+def test_linked_folders_are_read_once():
+    write("corpus/a.txt", "我们 去 北京\n")
+    write("elsewhere/b.txt", "天气 很 好\n")
+    Path("corpus/more").symlink_to("../elsewhere")
+    Path("corpus/same").symlink_to("../elsewhere")
+    convert("corpus out.spacy")
+    assert [doc.text for doc in load("out.spacy")] == ["我们去北京", "天气很好"]

@@ -76,3 +76,18 @@ def test_an_entity_with_an_unknown_edge_is_unknown(read):
     (doc,), source = read("去 O\n北 B-LOC\n京 -\n市 E-LOC\n沪 S-LOC\n", format="bio")
     assert [token.ent_iob_ for token in doc] == ["O", "", "", "", "B"]
     assert any("edge is unknown" in remark for remark in source.notes)
+
+
+def test_word_labels_before_entity_labels(read):
+    (doc,), _ = read("去 S O\n北 B B-LOC\n京 E I-LOC\n")
+    assert [(token.text, token.ent_type_) for token in doc] == [("去", ""), ("北京", "LOC")]
+
+
+def test_a_spreadsheets_quotation_mark(read):
+    (doc,), _ = read('""""\tO\nOslo\tB-LOC\n', "en")
+    assert doc[0].text == '"'
+
+
+def test_labels_without_an_outside_are_noted(read):
+    _, source = read("我 B-r\n们 E-r\n去 S-v\n")
+    assert any('no label is "O"' in note for note in source.notes)

@@ -68,6 +68,11 @@ def test_rejected_and_unlabelled_texts_teach_nothing(read):
         (jsonl({"words": ["她", "来"]}), "the words do not spell the text"),
         (jsonl({"words": None}), 'expected a list of strings under the key "words"'),
         (jsonl({"words": [TEXT], "tags": []}), 'there are 1 words, but 0 "tags"'),
+        (jsonl({"words": [TEXT], "tags": ["B-LOC"]}), '"tags" has entity labels'),
+        (
+            jsonl({"label": [{"start": 3, "end": 5, "label": "LOC", "entity": "哈尔滨"}]}),
+            "the offsets 3 to 5 hold '哈尔'",
+        ),
         (jsonl({"answer": "yes"}), "the answer 'yes' is not one of"),
         (jsonl({"text": "\ud83c"}), "the text holds half of a surrogate pair"),
         ('[{"text": "好"}]', "expected one JSON object to a line, found an array"),
@@ -84,6 +89,8 @@ def test_bad_records(read, line, cause):
     [
         ({"entities": [], "label": [[3, 6, "LOC"]]}, 1, False),
         ({"spans": [[3, 6, "LOC"]], "label": []}, 0, True),
+        ({"spans": [[3, 6, "LOC"]], "labels": [[3, 6, "LOC"]], "label": []}, 0, True),
+        ({"label": "travel", "entities": []}, 0, False),
         ({"spans": [[3, 6, "LOC"]], "label": "travel", "answer": "accept"}, 1, False),
     ],
 )

@@ -47,3 +47,15 @@ def test_without_brackets_there_are_no_organisations(read):
 def test_bad_lines(read, line, cause):
     with pytest.raises(FileError, match=f"line 2: {cause}"):
         read(f"天气/n 很/d 好/a\n{line}\n")
+
+
+def test_later_tag_sets(read):
+    line = "江/nrf 小明/nrg 为{wei4}/p 奥斯陆/nsf [河西/ns 银行/nis]/nt 和/c 星澜/ntc 工作/v\n"
+    (doc,), _ = read(line)
+    assert doc.text == "江小明为奥斯陆河西银行和星澜工作"
+    assert [(span.text, span.label_) for span in doc.ents] == [
+        ("江小明", "PERSON"),
+        ("奥斯陆", "LOC"),
+        ("河西银行", "ORG"),
+        ("星澜", "ORG"),
+    ]

@@ -70,6 +70,7 @@ def test_files_as_people_save_them(write, encoding):
     [
         (read_word_list, "好\n坏\t1\t2\n"),
         (read_word_list, "好\n" + "长" * 300),
+        (read_word_list, "好\n2\t氯吡格雷\n"),
         (read_vectors, "a 1 2\nb 1\n"),
         (read_vectors, "a 1 2\nb 1 nan\n"),
         (read_clusters, "01\ta\t3\nb\t2\n"),
@@ -84,4 +85,4 @@ def test_vectors_and_clusters(write):
     words, vectors = read_vectors(write("2 2\r\n茶 1 -2.5 \r\nNew York 0 1e-1\r\n"))
     assert words == ["茶", "New York"]
     assert vectors.ravel().tolist() == pytest.approx([1, -2.5, 0, 0.1])
-    assert read_clusters(write("01\t茶\t3\n1 水 9\n")) == {"水": "1", "茶": "01"}
+    assert read_clusters(write("\npath word\n01\t茶\t3\n\t\t\n1 水 9\n")) == {"水": "1", "茶": "01"}
