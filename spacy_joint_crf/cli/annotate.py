@@ -47,7 +47,7 @@ def annotate(
             "-f",
             case_sensitive=False,
             help="What to write.",
-            show_default="--output's suffix, else tagged, or jsonl with --confidence or --rank",
+            show_default="--output's suffix, else tagged; jsonl for --confidence, or without tags",
         ),
     ] = None,
     confidence: Annotated[
@@ -89,6 +89,9 @@ def annotate(
     from ..textfiles import STDIN, FileError
 
     check_workers(workers, scheduler)
+    output = None if str(output) == "-" else output
+    if output and output.suffix.lower() == ".spacy":
+        raise BadParameter("write a .jsonl file, which convert makes a .spacy file of")
     if (
         output
         and input_path != STDIN
@@ -96,16 +99,16 @@ def annotate(
     ):
         raise BadParameter(f"{output} is the input, or lies in it", param_hint="--output")
     formats = [Format.jsonl] if rank else [Format.jsonl, Format.conllu] if confidence else []
-    suffixes = [suffix[1:].lower() for suffix in output.suffixes] if output else []
+    suffixes = [suffix[1:].lower() for suffix in reversed(output.suffixes)] if output else []
     format = format or next((Format(name) for name in suffixes if name in Format), None)
     if formats and format and format not in formats:
         option = "--rank" if rank else "--confidence"
         raise BadParameter(f"{option} writes {' or '.join(formats)}", param_hint="--format")
-    format = format or (Format.jsonl if formats else Format.tagged)
+    format = format or next(iter(formats), None)
     # Someone who types expects an answer to each line.
     typed = input_path == STDIN and sys.stdin.isatty()
     shards = _read_shards(input_path, encoding, 1 if typed else SHARD_CHARACTERS)
-    task = partial(_annotate_shard, format.value, confidence, rank)
+    task = partial(_annotate_shard, format and format.value, confidence, rank)
     ranked: dict[str, float] = {}
     results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler, code=code)
     with (
@@ -131,13 +134,16 @@ def annotate(
 
 
 def _read_shards(path: str, encoding: str | None, size: int) -> Iterator[Shard]:
+    from ..corpus.detection import read_raw_text
     from ..corpus.files import list_files
     from ..shards import split_shards
     from ..textfiles import STDIN, read_lines
 
     is_folder = path != STDIN and Path(path).is_dir()
     for file in map(str, list_files(Path(path)) if is_folder else [path]):
-        for shard in split_shards(read_lines(file, encoding), size):
+        # Telling a corpus from raw text would hold back the first lines of a stream.
+        lines = read_lines(file, encoding) if file == STDIN else read_raw_text(Path(file), encoding)
+        for shard in split_shards(lines, size):
             yield shard._replace(path=file)
 
 
@@ -146,10 +152,10 @@ def _least_sure(uncertainties: dict[str, float], n: int) -> dict[str, float]:
 
 
 def _annotate_shard(
-    format: str, confidence: bool, rank: int | None, nlp: Language, shard: Shard
+    format: str | None, confidence: bool, rank: int | None, nlp: Language, shard: Shard
 ) -> list[tuple[str, float]]:
     """The text to write for each line, or with `rank` for each sentence, and its uncertainty."""
-    from ..corpus.writers import WRITERS, write_task
+    from ..corpus.writers import WRITERS, sentence_words, write_task
     from ..pipeline.base import JointPipe
     from ..pipeline.chain import ChainPipe
     from ..pipeline.ner import EntityRecognizer
@@ -174,18 +180,23 @@ def _annotate_shard(
         pipe.confidence |= confidence
     docs = nlp.pipe(starmap(tokenize, enumerate(shard.lines, shard.first)))
     if not rank:
-        return [(WRITERS[format](doc), 0.0) for doc in docs]
+        write = WRITERS[format or _plainest_format(nlp)]
+        return [(write(doc), 0.0) for doc in docs]
     sentences = [
         doc[words[0].i : words[-1].i + 1].as_doc(copy_user_data=True)
         for doc in docs
-        for sentence in (doc.sents if doc.has_annotation("SENT_START") else [doc[:]])
-        if (words := [token for token in sentence if not token.is_space])
+        for words in sentence_words(doc)
     ]
     for sentence in sentences:
         sentence.from_array([SPACY], np.append(sentence.to_array(SPACY)[:-1], np.uint64(0)))
     judge = max(reversed(pipes), key=lambda pipe: isinstance(pipe, EntityRecognizer))
     values = judge.uncertainty(sentences).tolist()
     return [(write_task(doc, value), value) for doc, value in zip(sentences, values, strict=True)]
+
+
+def _plainest_format(nlp: Language) -> str:
+    assigned = {name for pipe in nlp.pipe_names for name in nlp.get_pipe_meta(pipe).assigns}
+    return "tagged" if "token.tag" in assigned else "jsonl" if "doc.ents" in assigned else "words"
 
 
 @contextmanager

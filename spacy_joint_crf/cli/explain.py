@@ -47,7 +47,7 @@ def explain(
     try:
         nlp = load_pipeline(pipeline)
         pipes = {name: pipe for name, pipe in nlp.pipeline if isinstance(pipe, JointPipe)}
-        names = [n if n in pipes else f"joint_crf_{n}" for n in component or pipes]
+        names = [n if n in pipes else f"joint_crf_{n.lower()}" for n in component or pipes]
         if not names or not set(names) <= set(pipes):
             raise ValueError(f"what this pipeline can explain is: {', '.join(pipes) or 'nothing'}")
         doc, tables = find_words(nlp, text), {}

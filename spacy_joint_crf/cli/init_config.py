@@ -1,5 +1,6 @@
 """`spacy joint-crf init-config`: a config that `spacy train` can run."""
 
+import shlex
 from enum import StrEnum
 from itertools import count
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, BadParameter, Option
 
-from .options import Code
+from .options import Code, reporting
 
 
 class Mode(StrEnum):
@@ -61,12 +62,13 @@ def init_config(
     """Write a config for `spacy train`, which then needs only --paths.train and --paths.dev."""
     from spacy.cli._util import import_code
 
+    from ..textfiles import FileError, replacing
     from ..training.adaptation import adapt_config
     from ..training.config import make_config, resources_in
 
     import_code(code)
     lang = lang and lang.lower()
-    names = None if pipeline is None else pipeline.lower().replace(",", " ").split()
+    names = pipeline.lower().replace(",", " ").split() if pipeline else None
     components = names and [name.removeprefix("joint_crf_") for name in names]
     if base and (mode, preset) != (Mode.joint, Preset.default):
         raise BadParameter("--base keeps that pipeline's models: leave out --mode and --preset")
@@ -87,16 +89,14 @@ def init_config(
     data = f"{config.to_str(interpolate=False)}\n".encode()
     if output.exists() and not force and (output.is_dir() or output.read_bytes() != data):
         raise BadParameter(f"{output} already exists. Use --force to overwrite it.")
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        output.write_bytes(data)
-    except OSError as error:
-        raise BadParameter(f"cannot write {output}: {error}") from error
+    with reporting(FileError), replacing(output) as draft:
+        draft.write_bytes(data)
     typer.secho(f"Wrote {output}. Train it with:", fg="green")
     # Training replaces what is in its folder, which must not be the base.
     unused = (name for k in count(1) if not Path(name := f"training/adapted-{k}").exists())
     typer.echo(
-        f"python -m spacy train {output} --output {next(unused) if base else 'training'} "
+        f"python -m spacy train {shlex.quote(str(output))} "
+        f"--output {next(unused) if base else 'training'} "
         "--paths.train train.spacy --paths.dev dev.spacy"
     )
 

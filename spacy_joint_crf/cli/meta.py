@@ -52,7 +52,8 @@ def meta(
         reporting(OSError, ValueError, WorkerError),
         tqdm(unit=" characters", unit_scale=True) as bar,
     ):
-        files = list_files(raw, set(folder.resolve().rglob("*"))) if raw.is_dir() else [raw]
+        is_inside = raw.resolve().is_relative_to(folder.resolve()) and not raw.samefile(folder)
+        files = list_files(raw, () if is_inside else set(folder.resolve().rglob("*")))
         lines = (line for file in files for line in read_raw_text(file, encoding))
         sizes = build_tables(
             pipeline,

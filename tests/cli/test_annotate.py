@@ -47,9 +47,14 @@ def test_standard_input():
 
 
 def test_the_suffix_of_the_output_names_the_format():
-    run("annotate pipeline raw.txt --output out.jsonl.gz")
-    first = gzip.decompress(Path("out.jsonl.gz").read_bytes()).splitlines()[0]
+    run("annotate pipeline raw.txt --output out.words.jsonl.gz")
+    first = gzip.decompress(Path("out.words.jsonl.gz").read_bytes()).splitlines()[0]
     assert json.loads(first)["text"] == "我去北京。"
+
+
+def test_without_a_tagger_the_default_format_shows_the_entities():
+    first = run("annotate pipeline raw.txt --output -").stdout.splitlines()[0]
+    assert json.loads(first)["spans"][0]["label"] == "LOC"
 
 
 def test_a_folder_is_read_in_the_order_of_its_names():
@@ -93,12 +98,14 @@ def test_workers_write_the_same_as_one_process():
         ("pipeline absent.txt", 1, "absent.txt: cannot be read"),
         ("absent empty.txt", 1, "cannot load the pipeline absent"),
         ("pipeline long.txt", 1, "long.txt, line 4: 1,000,001 characters are over the limit"),
+        ("pipeline texts.jsonl", 1, "a corpus in the jsonl format"),
         ("pipeline out.txt", 2, "is the input"),
         ("pipeline raw.txt --workers 2 --scheduler 127.0.0.1:0", 2, "--workers or --scheduler"),
     ],
 )
 def test_a_failure_names_its_cause_and_keeps_the_old_output(arguments, status, message):
     Path("empty.txt").touch()
+    Path("texts.jsonl").write_text('{"text": "好"}\n' * 12, "utf-8")
     Path("long.txt").write_text(TEXT + "a" * 1_000_001, "utf-8")
     Path("out.txt").write_text("older")
     assert message in run(f"annotate {arguments} --output out.txt", status).stderr
