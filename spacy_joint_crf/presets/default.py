@@ -3,7 +3,7 @@
 from .parser import parser_model
 from .task import Settings, Task, around, bilstm, chain_crf, numbered
 
-_CHARACTER_INPUTS = ["char[-1] char[0]", "char[0] char[1]", "type[0]"]
+_BIGRAMS = ["char[-1] char[0]", "char[0] char[1]"]
 _MATCHES = [
     "lex_begin[0] lex_end[0] lex_inside[0]",
     "lex_path[-1] lex_path[0] lex_path[1]",
@@ -86,7 +86,7 @@ def _characters(reach: int) -> list[str]:
 
 
 def _segmenter(task: Task) -> Settings:
-    nodes, inputs = [*_characters(1), "repeat1[0] repeat2[0] repeat1[1]"], [*_CHARACTER_INPUTS]
+    nodes, inputs = [*_characters(1), "repeat1[0] repeat2[0] repeat1[1]"], [*_BIGRAMS, "type[0]"]
     nodes += ["seen_path[0] seen_freq[0]", "seen_begin[0] seen_end[0] seen_inside[0]"]
     if task.lexicon:
         nodes += [*_MATCHES, "seen_path[0] lex_path[0]"]
@@ -106,12 +106,14 @@ def _segmenter(task: Task) -> Settings:
 
 def _on_characters(task: Task) -> tuple[list[str], list[list[str]]]:
     nodes = [*_characters(2), "char[-1] char[0] char[1]"]
-    inputs = [*_CHARACTER_INPUTS, "radical0[0]"]
+    # Summed, the vectors of the two bigrams would not tell left from right.
+    inputs = [*([] if task.vectors else _BIGRAMS), "type[0]", "radical0[0]"]
+    apart = ["char[0]", *(_BIGRAMS if task.vectors else [])]
     if task.lexicon:
         both = ["lex_begin_tag[0]", "lex_end_tag[0]"]
         nodes += [*_MATCHES, *both, "lex_place[0] lex_word[-1]", "lex_place[0] lex_word[1]"]
         inputs += [*_MATCH_INPUTS, *both]
-    return nodes, [inputs, ["char[0]"]]
+    return nodes, [inputs, *([template] for template in apart)]
 
 
 def _on_words(task: Task) -> tuple[list[str], list[list[str]]]:
