@@ -114,7 +114,8 @@ class Attributes:
         """uint64 (attributes, units). `rows` tells where each attribute is."""
         text = units.codes, character_table(), units.starts, units.ends, units.bounds
         salt = np.random.randint(2**62) if lexicon_dropout else 0
-        out = compiled_columns(self.arrays, *text, lexicon_dropout, salt)
+        are_tokens = units.positions is not None
+        out = compiled_columns(self.arrays, *text, are_tokens, lexicon_dropout, salt)
         if self._measured:
             variety.measure(self.variety, *text, out[self._measured :])
         clusters = None
@@ -161,6 +162,7 @@ def compiled_columns(
     starts: np.ndarray,
     ends: np.ndarray,
     bounds: np.ndarray,
+    are_tokens: bool,
     dropout: float,
     salt: int,
 ) -> np.ndarray:
@@ -172,7 +174,8 @@ def compiled_columns(
         if firsts[k] and len(slots) > 1:
             best, own = np.zeros((4, len(starts) + 1), np.intp), out[firsts[k] :]
             own_salt = salt + k * len(bounds)  # Each list hides other entries.
-            matches.match(slots, codes, table, starts, ends, bounds, dropout, own_salt, best, own)
+            text = codes, table, starts, ends, bounds
+            matches.match(slots, *text, are_tokens, dropout, own_salt, best, own)
     return out
 
 

@@ -50,6 +50,11 @@ def frequency_weight(frequency: float) -> int:
 
 
 @kernel
+def _are_han(a: int, b: int) -> bool:
+    return 0x3400 <= a <= 0x9FFF and 0x3400 <= b <= 0x9FFF
+
+
+@kernel
 def match(
     slots: np.ndarray,
     codes: np.ndarray,
@@ -57,12 +62,16 @@ def match(
     starts: np.ndarray,
     ends: np.ndarray,
     bounds: np.ndarray,
+    bridges: bool,
     dropout: float,
     salt: int,
     best: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Write COLUMNS into the zeros of `out`, hiding a random share of the entries."""
+    """Write COLUMNS into the zeros of `out`, hiding a random share of the entries.
+
+    bridges: a space between two Chinese characters only parts tokens, and an entry may span it.
+    """
     # best[:, i] is the cost of the best path from unit i on, and its first piece's last unit,
     # value and key.
     for s in range(len(bounds) - 1):
@@ -72,6 +81,8 @@ def match(
             best[0, i], best[1, i] = best[0, i + 1] + _PIECE_COST + 1, i
             key, j = SEED, i
             for c in range(starts[i], ends[end - 1]):
+                if c < starts[j] and bridges and _are_han(codes[ends[j - 1] - 1], codes[starts[j]]):
+                    continue
                 key = extend(key, table, codes[c])
                 value = look_up(slots, key)
                 if c + 1 == ends[j]:

@@ -254,9 +254,10 @@ def _second_pass(
 
 
 def fired_arcs(model: Model, units: Units, tree: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of a tree's arc features, once for each of the two lanes that an arc has."""
+    """The keys of a tree's arc features, once for each of an arc's two lanes. A root has one."""
     templates, tokens = model.attrs["design"].templates, np.arange(len(tree))
     ends = np.array([np.where(tree == tokens, NOBODY, tree), tokens])
     keys = templates.arcs(model.attrs["featurizer"](units), ends, apart=tree == tokens)
     lanes = distance_lanes(tree, tokens)
-    return np.tile(keys, 2), np.append(lanes, any_distance(lanes))
+    is_arc = tree != tokens
+    return np.hstack([keys, keys[:, is_arc]]), np.append(lanes, any_distance(lanes)[is_arc])

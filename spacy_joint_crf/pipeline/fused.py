@@ -60,7 +60,8 @@ def _find_tokens(
     split_sentences(codes, roles, gaps, opens)
     n, m = list_characters(codes, table, gaps, opens, units)
     starts, ends, bounds = units[0, :n], units[1, :n], units[2, : m + 1]
-    columns = compiled_columns(attributes, codes, table, starts, ends, bounds, 0.0, np.intp(0))
+    text = codes, table, starts, ends, bounds
+    columns = compiled_columns(attributes, *text, np.bool_(False), 0.0, np.intp(0))
     emissions, transitions, edges = score(discrete, network, columns, bounds)
     forbid(scheme, gaps[starts], bounds, emissions, transitions, emissions, transitions)
     best, path = np.empty(emissions.shape, np.float32), np.empty(n, np.intp)

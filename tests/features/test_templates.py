@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 import spacy
+from spacy.tokens import Doc
 
 import spacy_joint_crf
 from spacy_joint_crf.features.attributes import cluster_classes
 from spacy_joint_crf.features.lexicon import Entry
 from spacy_joint_crf.features.templates import Featurizer
-from spacy_joint_crf.features.units import character_units, string_units
+from spacy_joint_crf.features.units import character_units, string_units, token_units
 
 
 def pattern(keys):
@@ -78,3 +79,11 @@ def test_a_wrong_template_fails_at_start_up(template, message):
         spacy.blank("en").add_pipe(
             "joint_crf_ner", config={"model": {"node_templates": [template]}}
         )
+
+
+def test_an_entry_spans_spaces_between_chinese_words_but_not_between_characters():
+    featurizer = Featurizer(["lex_place[0]"])
+    featurizer.attributes.lexicons["lex"].add([Entry("北京大学"), Entry("airport")])
+    doc = Doc(spacy.blank("zh").vocab, ["去", "北京", "大学", "air", "port"])
+    assert pattern(featurizer(token_units([doc]))[0]) == [0, 1, 2, 0, 0]
+    assert pattern(featurizer(character_units("北京 大学")[0])[0]) == [0, 0, 0, 0]
