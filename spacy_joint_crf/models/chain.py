@@ -187,7 +187,7 @@ def _begin_update(
     layout, (nodes, edges, *outputs, meta) = model.attrs["layout"], model.shims
     noise = make_noise(units, scaled(model.attrs["dropout_rate"], layout.dropout_scale))
     noise = noise._replace(pruned=pruned)
-    keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3)
+    keys = model.attrs["featurizer"](units, noise.lexicon_dropout)
     discrete, backprop_nodes = nodes.begin_update((keys[layout.nodes], noise))
     if meta:
         backprop_meta = meta.add_to(discrete, keys[layout.nodes], meta.contexts(units), noise)

@@ -55,6 +55,11 @@ class Noise(NamedTuple):
     origins: np.ndarray
     pruned: bool = False  # also hide the rows that are too small to predict
 
+    @property
+    def lexicon_dropout(self) -> float:
+        """The share of a word list's entries to hide, so that unlisted words are learned too."""
+        return self.dropout / 3
+
 
 class SparseTable(Shim):
     """`packed` predicts. The arrays for training exist only once training has begun."""

@@ -178,7 +178,7 @@ def make_scorers(
     sends the neural one's gradients on to the encoder."""
     design, (part_table, label_table, *networks, meta) = model.attrs["design"], model.shims
     noise = make_noise(units, model.attrs["dropout_rate"]) if is_train else None
-    keys = model.attrs["featurizer"](units, lexicon_dropout=noise.dropout / 3 if noise else 0.0)
+    keys = model.attrs["featurizer"](units, noise.lexicon_dropout if noise else 0.0)
     own = len(design.templates.tokens)
     discrete = DiscreteScorer(
         design.templates, part_table, label_table, keys[:own], noise, design.trust
