@@ -24,7 +24,9 @@ spacy-tests: .venv/ready
 	$(BIN)/python scripts/install_gensim.py
 	touch $@
 
+# pip would compile on one core. Some libraries ship files that are not meant to compile.
 .venv/ready: pyproject.toml .python-version
 	$(PYTHON) -m venv --clear .venv
-	$(BIN)/pip install --editable '.[train,dask,dev]'
+	$(BIN)/pip install --no-compile --editable '.[train,dask,dev]'
+	$(BIN)/python -m compileall -qq -j 0 .venv || true
 	touch $@
