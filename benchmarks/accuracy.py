@@ -1,6 +1,6 @@
 """`python -m benchmarks.accuracy CORPORA`: test scores beside spaCy's and CRFsuite's."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
@@ -9,13 +9,12 @@ import numpy as np
 import spacy
 import typer
 from rich.console import Console
-from spacy.training import Example
 from typer import Argument, Option
 
 from spacy_joint_crf.evaluation.predictions import predict
 from spacy_joint_crf.evaluation.report import report_layer
 from spacy_joint_crf.evaluation.tables import interval, make_table, percent
-from spacy_joint_crf.evaluation.tallies import Tally, count, find_seen
+from spacy_joint_crf.evaluation.tallies import Seen, Tally, count, find_seen
 
 from .corpora import LANGUAGES, converted, read_docs
 from .training import Run
@@ -122,7 +121,7 @@ def _runs(source: Path, row: Row, system: str, seeds: int) -> Iterator[dict[str,
 
         if not (parses or row.sentences):
             examples = predictions(data, LANGUAGES[row.corpus], component)
-            yield _count(source, row.corpus, examples)
+            yield count(examples, _seen(source, row.corpus, row.sentences))
     elif (system, component) != ("spacy", "segmenter"):
         pipeline = component if system == "spacy" and not parses else row.pipeline
         for seed in range(seeds if row.is_small else 1):
@@ -134,14 +133,13 @@ def _test(source: Path, run: Run) -> dict[str, Tally]:
     nlp = spacy.load(run.pipeline(source))
     docs = read_docs(converted(source, run.corpus) / "test.spacy", nlp)
     examples = predict(nlp, docs, run.components != "segmenter")
-    return _count(source, run.corpus, examples, run.sentences)
+    return count(examples, _seen(source, run.corpus, run.sentences))
 
 
-def _count(
-    source: Path, corpus: str, examples: Iterable[Example], sentences: int = 0
-) -> dict[str, Tally]:
+@cache
+def _seen(source: Path, corpus: str, sentences: int) -> Seen:
     train = read_docs(converted(source, corpus) / "train.spacy", spacy.blank(LANGUAGES[corpus]))
-    return count(examples, find_seen(train[: sentences or None]))
+    return find_seen(train[: sentences or None])
 
 
 if __name__ == "__main__":

@@ -7,12 +7,12 @@ from itertools import chain, islice
 from pathlib import Path
 from statistics import fmean
 
+from ..features.characters import HAN
 from ..textfiles import FileError, read_lines
 from . import columns, conllu
 from .entities import LABEL, UNKNOWN
 from .peoples_daily import CLOSING_BRACKET, standard_tag
 from .source import Source
-from .spacing import HAN
 from .tagged import TAGGED_WORD
 
 _SAMPLE_LINES = 500

@@ -6,6 +6,7 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.tokens import Doc
 
+from ..features.characters import HAN
 from ..textfiles import FileError, detect_encoding, read_lines
 from .columns import read_columns
 from .conllu import read_conllu
@@ -15,7 +16,6 @@ from .files import extracted
 from .jsonl import read_jsonl
 from .peoples_daily import read_peoples_daily
 from .source import Source
-from .spacing import HAN
 from .tagged import read_tagged
 from .words import read_boundaries, read_words
 

@@ -7,11 +7,10 @@ import regex
 from spacy.attrs import SPACY
 from spacy.tokens import Doc, Span
 
+from ..features.characters import HAN
 from ..gold import UNSEGMENTED
 from .documents import Word, mark_unsegmented
 from .source import Source
-
-HAN = regex.compile(r"\p{Han}")
 
 _HAN_WORD = regex.compile(r"\p{Han}{2}")
 _ALPHANUMERIC_PAIR = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}\p{Nd}\p{Inherited}]{2}")

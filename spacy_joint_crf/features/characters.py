@@ -11,6 +11,8 @@ import regex
 # Planes 0 to 3 hold every script and emoji. Anything above reads the last entry.
 LAST_CODE = 0x3FFFF
 
+HAN = regex.compile(r"\p{Han}")
+
 # The rows of the table.
 FOLDED = 0  # half-width and simplified
 NORM = 1  # folded, lower case, and every digit 0

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-import regex
 from thinc.api import Model
 
+from ..features.characters import HAN
 from ..features.templates import Featurizer, parse_template
 from ..features.units import string_units
 
 _SPREAD = 0.4  # the root mean square of the values that an embedding starts from
 _ONE_CHARACTER = {"char", "prefix1", "suffix1"}
-_HAN = regex.compile(r"\p{Han}")
 
 
 Vectors = tuple[Sequence[str], np.ndarray]
@@ -52,7 +51,7 @@ def _has_characters(source: Vectors) -> bool:
 def _chinese_characters(source: Vectors) -> Vectors:
     """A word of one letter, such as "a", says nothing of the words that end in it."""
     words, vectors = source
-    rows = [i for i, word in enumerate(words) if _HAN.fullmatch(word)]
+    rows = [i for i, word in enumerate(words) if HAN.fullmatch(word)]
     return [words[i] for i in rows], vectors[rows]
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
-import regex
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
 
 from ..crf.chain import Lattice, best_path
+from ..features.characters import HAN
 from ..features.lexicon import MAX_ENTRY_LENGTH, Entry
 from ..features.matches import frequency_weight
 from ..features.rules import BREAK, FREE, JOIN
@@ -18,8 +18,6 @@ from ..gold import UNSEGMENTED
 from .alignment import Alignment
 from .schemes import ChunkScheme
 from .scorers import unsegmented
-
-_HAN = regex.compile(r"\p{Han}")
 
 
 def gold_links(alignment: Alignment) -> tuple[np.ndarray, ...]:
@@ -103,7 +101,7 @@ def check_spacing(examples: Iterable[Example]) -> None:
     for example in examples:
         words = [token.text for token in example.reference]
         pairs = [(a[-1], b[0]) for a, b in pairwise(words)]
-        pairs = [pair for pair in pairs if all(map(_HAN.match, pair))]
+        pairs = [pair for pair in pairs if all(map(HAN.match, pair))]
         text = example.predicted.text
         spaced += sum(f"{a} {b}" in text for a, b in pairs)
         total += len(pairs)

@@ -114,7 +114,7 @@ def test_public_corpora_have_their_published_size(languages, name, lang):
     "line", ["我 爱 北 京\tO O B-LOC I-LOC", "我/O 爱/O 北/B-LOC 京/I-LOC", "我们/o 都爱/o 北京/ns"]
 )
 def test_entity_labels_are_not_taken_for_words_or_tags(read, line):
-    with pytest.raises(FileError, match="labels with a sentence to a line"):
+    with pytest.raises(FileError, match="entity or B M E S labels with a sentence to a line"):
         read(line)
 
 
