@@ -114,8 +114,7 @@ class Attributes:
         """uint64 (attributes, units). `rows` tells where each attribute is."""
         text = units.codes, character_table(), units.starts, units.ends, units.bounds
         salt = np.random.randint(2**62) if lexicon_dropout else 0
-        are_tokens = units.positions is not None
-        out = compiled_columns(self.arrays, *text, are_tokens, lexicon_dropout, salt)
+        out = compiled_columns(self.arrays, *text, units.are_tokens, lexicon_dropout, salt)
         if self._measured:
             variety.measure(self.variety, *text, out[self._measured :])
         clusters = None

@@ -34,6 +34,7 @@ class Units:
     docs: Sequence[Doc] = ()
     positions: np.ndarray | None = None  # each unit's index among all the tokens of `docs`
     tags: np.ndarray | None = None
+    are_tokens: bool = False  # Characters may have `docs` too, for a Tok2Vec.
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -109,7 +110,8 @@ def token_units(docs: Sequence[Doc], *, text_rules: bool = False) -> Units:
         arrays[2, : m + 1],
         arrays[3, :n],
     )
-    return cap_sequences(Units(text, codes, starts, ends, bounds, gaps, None, docs, positions))
+    units = Units(text, codes, starts, ends, bounds, gaps, None, docs, positions, are_tokens=True)
+    return cap_sequences(units)
 
 
 def _joined_text(docs: Sequence[Doc], orths: np.ndarray, spaces: np.ndarray) -> str:

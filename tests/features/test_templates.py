@@ -86,4 +86,6 @@ def test_an_entry_spans_spaces_between_chinese_words_but_not_between_characters(
     featurizer.attributes.lexicons["lex"].add([Entry("北京大学"), Entry("airport")])
     doc = Doc(spacy.blank("zh").vocab, ["去", "北京", "大学", "air", "port"])
     assert pattern(featurizer(token_units([doc]))[0]) == [0, 1, 2, 0, 0]
-    assert pattern(featurizer(character_units("北京 大学")[0])[0]) == [0, 0, 0, 0]
+    characters = character_units("北京 大学")[0]
+    characters.positions = np.arange(4)  # as for a Tok2Vec
+    assert pattern(featurizer(characters)[0]) == [0, 0, 0, 0]
