@@ -24,7 +24,9 @@ class Preset(StrEnum):
 
 
 def init_config(
-    output: Annotated[Path, Argument(metavar="OUTPUT.cfg", help="The config file to write.")],
+    output: Annotated[
+        Path, Argument(metavar="OUTPUT.cfg", help="The config file to write, or - to print it.")
+    ],
     lang: Annotated[
         str | None, Option("--lang", "-l", help="The language.", show_default="zh")
     ] = None,
@@ -87,6 +89,9 @@ def init_config(
     if resources:
         _report_resources(resources, resources_in(config), adapts=bool(base))
     data = f"{config.to_str(interpolate=False)}\n".encode()
+    if output == Path("-"):
+        typer.echo(data, nl=False)
+        return
     if output.exists() and not force and (output.is_dir() or output.read_bytes() != data):
         raise BadParameter(f"{output} already exists. Use --force to overwrite it.")
     with reporting(FileError), replacing(output) as draft:
@@ -112,5 +117,5 @@ def _report_resources(folder: Path, used: set[str], adapts: bool) -> None:
         note = f"These models have no use for {', '.join(unused)}.{reason}"
         if not used:
             raise BadParameter(f"{note} Leave out --resources.")
-        typer.secho(note, fg="yellow")
-    typer.echo(f"From {folder}, the config uses {', '.join(sorted(used))}.")
+        typer.secho(note, fg="yellow", err=True)
+    typer.echo(f"From {folder}, the config uses {', '.join(sorted(used))}.", err=True)

@@ -146,6 +146,13 @@ def test_wrong_options_write_nothing(tmp_path, options, message):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_dash_prints_the_config_alone(tmp_path):
+    (tmp_path / "gazetteer.txt").write_text("Oslo\tLOC\n")
+    options = ["--lang", "en", "--resources", str(tmp_path)]
+    printed = CliRunner().invoke(app, ["init-config", "-", *options]).stdout
+    assert printed == init_config(tmp_path / "c.cfg", *options).read_text()
+
+
 def test_an_edited_config_is_not_overwritten(tmp_path):
     (path := tmp_path / "c.cfg").write_text("mine")
     assert CliRunner().invoke(app, ["init-config", str(path), "--lang", "en"]).exit_code == 2
