@@ -48,8 +48,8 @@ def detect_format(source: Source) -> str:
         return "words"
     raise source.error(
         None,
-        "cannot tell the format: this looks like raw text, or a table with other separators than "
-        "tabs or spaces. If it is annotated, name its format with --format",
+        "cannot tell the format: this looks like raw text, or a table with over six columns or "
+        "other separators than tabs or spaces. If it is annotated, name its format with --format",
     )
 
 
