@@ -16,7 +16,6 @@ from typer import Argument, Option
 
 from spacy_joint_crf.evaluation.predictions import predict
 from spacy_joint_crf.evaluation.tables import make_table
-from spacy_joint_crf.pipeline.calibration import calibration_error
 from spacy_joint_crf.pipeline.scorers import score_entities, score_words
 
 from .corpora import WORK, converted, read_docs, run_spacy
@@ -42,8 +41,14 @@ def calibration(source: Path, demo: Path) -> Iterator[Line]:
         examples = list(predict(nlp, gold, gold_tokens=run.components != "segmenter"))
         for component in components:
             judged = [pair for example in examples for pair in _judged(example, component)]
-            error = calibration_error(*np.array(judged).T)
+            error = _calibration_error(*np.array(judged).T)
             yield f"Calibration error, {run.corpus} {component}", f"{error:.3f}"
+
+
+def _calibration_error(probabilities: np.ndarray, right: np.ndarray, bins: int = 10) -> float:
+    """The expected calibration error, over bins of equal width."""
+    which = np.minimum(probabilities * bins, bins - 1).astype(int)
+    return float(np.abs(np.bincount(which, probabilities - right)).sum() / len(right))
 
 
 def _judged(example: Example, component: str) -> Iterator[tuple[float, bool]]:

@@ -108,11 +108,9 @@ def _judge(alignment: Alignment, layer: str) -> tuple[Items, Items, np.ndarray]:
 def _names(side: Side, labels: np.ndarray, layer: str) -> np.ndarray:
     if layer in ("words", "uas"):
         return np.full(len(labels), "")
-    strings = side.units.docs[0].vocab.strings
-    distinct, which = np.unique(labels, return_inverse=True)
-    names = [strings[label] or "(none)" for label in distinct.tolist()]
+    names = np.where(labels, side.names(labels), "(none)")
     # Treebanks write "root" where spaCy writes "ROOT".
-    return np.array([name.lower() if layer == "las" else name for name in names], str)[which]
+    return np.strings.lower(names) if layer == "las" else names
 
 
 def f_score(triples: np.ndarray | Sequence) -> np.ndarray:

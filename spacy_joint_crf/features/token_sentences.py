@@ -11,12 +11,12 @@ from spacy.attrs import ENT_IOB, IS_DIGIT, IS_STOP, IS_TITLE, LOWER, SENT_START
 from spacy.strings import hash_string
 from spacy.tokens import Doc
 
+from ..gold import INSIDE
 from .characters import KIND, LAST_CODE, LINE_BREAK, character_table
 from .sentences import find_sentences
 from .units import Units, doc_slices, token_array
 
 _MARKS = [ord(mark) for mark in "!?"]
-_INSIDE_ENTITY = 1
 # spaCy's English tokenizer splits the full stop off these.
 _ABBREVIATED = "al approx art cf ch dept eq etc fig figs no nos pp ref sec vol"
 _ABBREVIATIONS = np.array([hash_string(word) for word in _ABBREVIATED.split()], np.uint64)
@@ -42,7 +42,7 @@ def sentence_starts(units: Units, *, wrapped: bool) -> np.ndarray:
     """
     opens = given_starts(units)
     starts, entities = token_array(units.docs, [SENT_START, ENT_IOB])[units.positions].T
-    undecided = ~opens & (starts == 0) & (entities != _INSIDE_ENTITY)
+    undecided = ~opens & (starts == 0) & (entities != INSIDE)
     if undecided.any():
         opens |= undecided & _by_rule(units, opens, wrapped)
     return opens

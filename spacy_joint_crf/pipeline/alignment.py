@@ -10,9 +10,7 @@ from spacy.tokens import Doc, Span
 
 from ..features.characters import KIND, LAST_CODE, NORM, SPACE, character_table
 from ..features.units import Units, token_array, token_units
-
-MISSING, INSIDE, OUTSIDE, BEGINS = range(4)
-"""The values of spaCy's ENT_IOB."""
+from ..gold import BEGINS, INSIDE
 
 
 class Entities(NamedTuple):
@@ -35,6 +33,12 @@ class Side:
     def column(self, attribute: int) -> np.ndarray:
         """A token attribute, for each unit."""
         return token_array(self.units.docs, attribute)[self.units.positions]
+
+    def names(self, hashes: np.ndarray) -> np.ndarray:
+        """The strings of a column's values."""
+        strings = self.units.docs[0].vocab.strings
+        distinct, which = np.unique(hashes, return_inverse=True)
+        return np.array([strings[key] for key in distinct.tolist()], str)[which]
 
     def entities(self) -> Entities:
         iob, types = token_array(self.units.docs, [ENT_IOB, ENT_TYPE]).T

@@ -34,9 +34,3 @@ def fit_temperature(judged: Sequence[Judged]) -> float:
         else:
             outer, other = other, probe
     return float(np.exp(inner))
-
-
-def calibration_error(probabilities: np.ndarray, right: np.ndarray, bins: int = 10) -> float:
-    """The expected calibration error, over bins of equal width."""
-    which = np.minimum(probabilities * bins, bins - 1).astype(int)
-    return float(np.abs(np.bincount(which, probabilities - right)).sum() / len(right))

@@ -8,7 +8,8 @@ from spacy.errors import Errors
 from spacy.strings import get_string_id
 from spacy.training import Example
 
-from .alignment import MISSING, OUTSIDE, Alignment, touches
+from ..gold import MISSING, OUTSIDE
+from .alignment import Alignment, touches
 from .schemes import ChunkScheme
 from .scorers import align_examples, unmarked_types
 

@@ -21,8 +21,9 @@ from ..features.lexicon import Lexicon
 from ..features.rules import JOIN
 from ..features.units import Units, doc_slices, token_array
 from ..features.wordlists import read_word_list, unknown_type
+from ..gold import BEGINS, INSIDE, MISSING, OUTSIDE
 from . import confidence
-from .alignment import BEGINS, INSIDE, MISSING, OUTSIDE, Alignment, touches
+from .alignment import Alignment, touches
 from .chain import Analysis, ChainPipe
 from .gold_entities import allowed_labels, gold_marks, incorrect_spans, misaligned_entities
 from .schemes import ChunkScheme

@@ -85,8 +85,7 @@ def score_trees(examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
 
 def _labels(side: Side) -> np.ndarray:
     """In lower case, as in spaCy's scores: a corpus may well spell ROOT "root"."""
-    strings = side.units.docs[0].vocab.strings
-    return np.array([strings[label].lower() for label in side.column(DEP).tolist()], str)
+    return np.strings.lower(side.names(side.column(DEP)))
 
 
 def _sentences(side: Side, unknown: np.ndarray) -> set[tuple[int, int]]:

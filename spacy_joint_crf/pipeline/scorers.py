@@ -15,8 +15,8 @@ from spacy.training import Example
 from spacy.util import minibatch
 
 from ..features.units import token_units
-from ..gold import ENTITY_TYPES, UNSEGMENTED
-from .alignment import MISSING, Alignment, Side, touches
+from ..gold import ENTITY_TYPES, MISSING, UNSEGMENTED
+from .alignment import Alignment, Side, touches
 
 Items = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The starts, ends and labels of words or entities."""

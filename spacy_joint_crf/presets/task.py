@@ -19,7 +19,7 @@ class Task:
     clusters: bool = False
     vectors: bool = False
     variety: bool = False
-    meta: bool = False
+    meta: bool = False  # which needs no templates of its own
 
 
 def around(attribute: str, first: int, last: int, size: int = 1) -> list[str]:

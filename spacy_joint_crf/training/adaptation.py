@@ -55,7 +55,7 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
     for name in trained:
         characters = kinds[name] == "segmenter" or (nlp.lang == "zh" and present == ["ner"])
         old: Any = nlp.get_pipe(name)
-        task = Task(kinds[name], nlp.lang == "zh", characters, lexicon=old.attributes.reads("lex_"))
+        task = Task(kinds[name], nlp.lang == "zh", characters, lexicon=old.has_use_for("lexicon"))
         files = _new_resources(old, find_resources(resources, task.component, characters))
         settings = config["components"][name] = saved[name]
         given: Settings = dict.fromkeys(files, True)
@@ -85,13 +85,8 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
 
 def _new_resources(pipe: Any, files: Settings) -> Settings:
     """Those that feed new features alone, so that training starts from the base's own output."""
-    known = {
-        "lexicon": pipe.attributes.reads("lex_"),
-        "clusters": pipe.attributes.reads("cluster"),
-        "variety": pipe.attributes.reads("av_"),
-        "meta": bool(pipe.model.shims[-1]),
-        "vectors": True,
-    }
+    known = {option: pipe.has_use_for(option) for option in ("lexicon", "clusters", "variety")}
+    known.update(meta=bool(pipe.model.shims[-1]), vectors=True)
     if known["lexicon"] and "lexicon" in files:
         files["gazetteer"] = files.pop("lexicon") + files.get("gazetteer", [])
     return {option: value for option, value in files.items() if not known.get(option)}

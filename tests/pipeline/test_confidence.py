@@ -5,7 +5,7 @@ import pytest
 import spacy
 from spacy.tokens import Doc, DocBin
 
-from spacy_joint_crf.pipeline.calibration import calibration_error, fit_temperature
+from spacy_joint_crf.pipeline.calibration import fit_temperature
 
 TEXT = "她下周去成都开会。 王小明和刘芳在东湖医院等她。"
 NAMES = ["joint_crf_segmenter", "joint_crf_tagger", "joint_crf_ner"]
@@ -94,9 +94,6 @@ def test_the_fitted_temperature_undoes_overconfidence():
 
     temperature = fit_temperature([(sigmoid, right)])
     assert temperature == pytest.approx(2.5, rel=0.06)
-    assert (
-        calibration_error(sigmoid(temperature), right) < 0.01 < calibration_error(sigmoid(1), right)
-    )
 
 
 @pytest.mark.parametrize("name", NAMES)

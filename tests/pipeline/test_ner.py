@@ -130,13 +130,21 @@ def test_takes_the_place_of_spacys_ner(sample, package, tmp_path):
     assert entities(doc) == entities(examples[0].reference)
 
 
-def test_marks_alone_do_not_make_everything_an_entity(blank, sample, train):
+@pytest.mark.parametrize("sourced", [False, True])
+def test_marks_alone_do_not_make_everything_an_entity(blank, sample, train, sourced):
     nlp = blank()
     nlp.add_pipe("joint_crf_ner")
     examples = sample(nlp)
     for example in examples:
         example.reference.set_ents(list(example.reference.ents), default="missing")
-    train(nlp, examples, drop=0.3)
+    train(nlp, examples, steps=0)
+    if sourced:  # It has not seen the examples.
+        saved = nlp.get_pipe("joint_crf_ner").to_bytes()
+        nlp.replace_pipe("joint_crf_ner", "joint_crf_ner").from_bytes(saved)
+    optimizer = nlp.resume_training()
+    optimizer.learn_rate = 0.01
+    for _ in range(30):
+        nlp.update(examples, sgd=optimizer, drop=0.3)
     scores = nlp.evaluate(sample(nlp))
     assert min(scores["ents_p"], scores["ents_r"]) > 0.7
 
