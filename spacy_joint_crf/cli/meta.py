@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from .options import Code, Scheduler, Workers, check_workers, reporting
 
@@ -47,12 +47,14 @@ def meta(
     from ..training.meta import build_tables
 
     check_workers(workers, scheduler)
+    if raw.resolve() == folder.resolve():
+        raise BadParameter("DIR must be another folder than the one that holds the text")
     import_code(code)
     with (
         reporting(OSError, ValueError, WorkerError),
         tqdm(unit=" characters", unit_scale=True) as bar,
     ):
-        is_inside = raw.resolve().is_relative_to(folder.resolve()) and not raw.samefile(folder)
+        is_inside = raw.resolve().is_relative_to(folder.resolve())
         files = list_files(raw, () if is_inside else set(folder.resolve().rglob("*")))
         lines = (line for file in files for line in read_raw_text(file, encoding))
         sizes = build_tables(

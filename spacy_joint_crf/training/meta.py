@@ -3,24 +3,31 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from spacy.language import Language
+from weasel.util import get_checksum
 
 from ..features.meta import MetaTable, count_records
 from ..loading import load_pipeline
 from ..pipeline.base import JointPipe
 from ..pipeline.tokenizer import find_words
-from ..shards import Shard, map_shards, split_shards
+from ..shards import Shard, WorkerError, map_shards, split_shards
 from ..textfiles import replacing
 
 SHARD_CHARACTERS = 400_000
 
+_checksums: WeakKeyDictionary[Language, str] = WeakKeyDictionary()
 
-def count_shard(nlp: Language, shard: Shard) -> dict[str, np.ndarray]:
-    """Each component's counts."""
+
+def count_shard(nlp: Language, shard: Shard, checksum: str) -> dict[str, np.ndarray]:
+    """Each component's counts, if the worker has the pipeline that the run began with."""
+    if _checksum(nlp) != checksum:
+        raise WorkerError(f"{nlp.path} has changed since the run began, or differs on a worker")
     pieces = (
         line[k : k + nlp.max_length]
         for line in shard.lines
@@ -49,8 +56,8 @@ def build_tables(
 ) -> dict[Path, int]:
     """Write a table for each component, and return their numbers of records.
 
-    A shard's counts are kept in `folder` until the end, under a hash of its text and of the models,
-    so that an interrupted run resumes. `code` is for the workers: the caller has imported it.
+    A shard's counts are kept in `folder` until the end, under a hash of its text, the models and
+    `code`, so that an interrupted run resumes. The caller has imported `code`, as workers will.
     """
     nlp = load_pipeline(pipeline)
     pipes = _counted(nlp)
@@ -60,26 +67,29 @@ def build_tables(
         name: folder / f"{nlp.get_pipe_meta(name).factory.removeprefix('joint_crf_')}.meta"
         for name in pipes
     }
+    if len(set(paths.values())) < len(paths):
+        raise ValueError(f"{pipeline} has two components of one kind. Save it with one of each.")
     for path in paths.values():
         if path.exists() and not force:
             raise ValueError(f"{path} already exists. Use --force to overwrite it.")
-    models = hashlib.sha256(nlp.to_bytes(exclude=["vocab", "meta.json"])).digest()
+    models = _checksum(nlp) + (get_checksum(code) if code else "")
     scratch = folder / "meta-shards"
     places: list[Path] = []
 
     def place(shard: Shard) -> Path:
-        return scratch / hashlib.sha256(models + "\n".join(shard.lines).encode()).hexdigest()[:32]
+        return scratch / hashlib.sha256("\n".join([models, *shard.lines]).encode()).hexdigest()[:32]
 
     def unfinished() -> Iterator[Shard]:
         for shard in split_shards(lines, SHARD_CHARACTERS):
             places.append(place(shard))
-            if all((places[-1] / f"{name}.npy").exists() for name in pipes):
+            if all(_is_whole(places[-1] / f"{name}.npy") for name in pipes):
                 progress(sum(map(len, shard.lines)))
             else:
                 yield shard
 
+    count = partial(count_shard, checksum=_checksum(nlp))
     results = map_shards(
-        count_shard, pipeline, unfinished(), workers=workers, scheduler=scheduler, code=code
+        count, pipeline, unfinished(), workers=workers, scheduler=scheduler, code=code
     )
     for shard, counts in results:
         for name, counted in counts.items():
@@ -92,12 +102,32 @@ def build_tables(
             files = [own / f"{name}.npy" for own in places]
             table = MetaTable.from_counts(pipe.counted_templates, pipe.lanes, files, limit)
             if not len(table.records):
-                shutil.rmtree(scratch)
-                raise ValueError("no feature occurs twice in the raw text: give much more of it")
+                cause = "no feature occurs twice in the raw text, or --limit leaves none"
+                raise ValueError(f"{cause}: give much more text, or a higher limit")
             table.to_disk(drafts.enter_context(replacing(paths[name])))
             sizes[paths[name]] = len(table.records)
-    shutil.rmtree(scratch)
+    for own in set(places):
+        shutil.rmtree(own)
+    with suppress(OSError):  # Another run's shards stay.
+        scratch.rmdir()
     return sizes
+
+
+def _checksum(nlp: Language) -> str:
+    """Of the files that a pipeline was loaded from, as they were when this was first asked."""
+    if nlp not in _checksums:
+        assert nlp.path is not None
+        parts = (nlp.path / name for name in ("config.cfg", "vocab", "tokenizer", *nlp.pipe_names))
+        _checksums[nlp] = "".join(get_checksum(part) for part in parts if part.exists())
+    return _checksums[nlp]
+
+
+def _is_whole(counts: Path) -> bool:
+    try:
+        np.load(counts, mmap_mode="r")
+    except OSError, EOFError, ValueError:
+        return False
+    return True
 
 
 def _counted(nlp: Language) -> dict[str, JointPipe]:

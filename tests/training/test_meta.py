@@ -10,6 +10,7 @@ from spacy_joint_crf.features.meta import HIGH, LOW, MIDDLE, MetaTable, count_re
 from spacy_joint_crf.models.meta import MetaScorer
 from spacy_joint_crf.models.sparse import Noise
 from spacy_joint_crf.pipeline.explanation import explain
+from spacy_joint_crf.shards import WorkerError
 from spacy_joint_crf.training import meta
 
 KEYS = np.random.default_rng(0).integers(2**64, size=21, dtype=np.uint64)
@@ -107,13 +108,15 @@ def test_unsegmented_text_is_refused_where_nothing_segments_it(chinese_path, tmp
         assert ("line 2: the pipeline has no segmenter" in result.output) == bool(status)
 
 
-def test_an_interrupted_run_resumes(chinese_path, raw, tmp_path, monkeypatch):
+@pytest.mark.parametrize("change", ["nothing", "code", "shard"])
+def test_an_interrupted_run_resumes(chinese_path, raw, tmp_path, monkeypatch, change):
+    (code := tmp_path / "code.py").write_text("version = 1")
     monkeypatch.setattr(meta, "SHARD_CHARACTERS", 300)
     lines, firsts, count_shard = raw.read_text("utf8").splitlines(), [], meta.count_shard
 
     def build(lines, folder):
-        meta.build_tables(str(chinese_path), lines, tmp_path / folder, 10**6, lambda size: None)
-        return {file.name: file.read_bytes() for file in (tmp_path / folder).iterdir()}
+        meta.build_tables(str(chinese_path), lines, tmp_path / folder, 10**6, int, code=code)
+        return {file.name: file.read_bytes() for file in (tmp_path / folder).glob("*.meta")}
 
     def interrupted():
         yield from lines[:70]
@@ -122,11 +125,39 @@ def test_an_interrupted_run_resumes(chinese_path, raw, tmp_path, monkeypatch):
     expected = build(lines, "whole")
     with pytest.raises(KeyboardInterrupt):
         build(interrupted(), "resumed")
-    monkeypatch.setattr(
-        meta, "count_shard", lambda nlp, s: firsts.append(s.first) or count_shard(nlp, s)
-    )
+    if change == "code":
+        code.write_text("version = 2")
+    elif change == "shard":
+        for file in tmp_path.rglob("ner.npy"):
+            file.write_bytes(file.read_bytes()[:200])
+
+    def count(nlp, shard, checksum):
+        firsts.append(shard.first)
+        return count_shard(nlp, shard, checksum)
+
+    monkeypatch.setattr(meta, "count_shard", count)
     assert build(lines, "resumed") == expected
-    assert min(firsts) > 40
+    assert min(firsts) > 40 if change == "nothing" else min(firsts) == 1
+    assert (tmp_path / "resumed" / "meta-shards").exists() == (change == "code")
+
+
+def test_a_pipeline_that_changes_before_the_workers_load_it_is_refused(chinese, tmp_path):
+    chinese.to_disk(path := tmp_path / "model")
+
+    def lines():
+        chinese.get_pipe("joint_crf_segmenter").add_words(["河水"])
+        chinese.to_disk(path)
+        yield "河水流过村庄。"
+
+    with pytest.raises(WorkerError, match="has changed"):
+        meta.build_tables(str(path), lines(), tmp_path / "out", 10**6, int)
+
+
+def test_two_components_of_one_kind_are_refused(chinese, tmp_path):
+    chinese.add_pipe("joint_crf_ner", "second")
+    chinese.to_disk(path := tmp_path / "model")
+    with pytest.raises(ValueError, match="two components of one kind"):
+        meta.build_tables(str(path), [], tmp_path / "out", 10**6, int)
 
 
 def test_a_damaged_table_is_named(tmp_path, blank, train):
