@@ -72,6 +72,10 @@ class EntityRecognizer(ChainPipe):
         entries = as_entries(words, force)
         gazetteer = self.attributes.lexicons["gaz"]
         learned = gazetteer.tags if gazetteer and not force else []
+        if learned and not all(entry.tag for entry in entries):
+            learned = self._learned_types()
+            typed = {e.word for e in gazetteer.entries() + self.user_words.entries() if e.tag}
+            entries = [entry for entry in entries if entry.tag or entry.word not in typed]
         weighed = [entry for entry in entries if entry.tag in learned]
         imposed = [entry for entry in entries if entry.tag not in learned]
         for word, kind, _ in imposed:
@@ -86,9 +90,16 @@ class EntityRecognizer(ChainPipe):
         self, path: str | Path, force: bool = False, encoding: str | None = None
     ) -> None:
         """`add_words` from a file with a name and a type on each line."""
-        closed = self.is_initialized and (force or not self.attributes.lexicons["gaz"])
-        entries = read_word_list(path, self.labels, encoding, closed)
+        learned = [] if force else self._learned_types()
+        types = dict.fromkeys(filter(None, [*self.labels, *learned]))
+        entries = read_word_list(path, types, encoding, self.is_initialized and "" not in learned)
         self.add_words({word: tag for word, _, tag in entries}, force)
+
+    def _learned_types(self) -> list[str]:
+        """The types of the model's gazetteer, with "" if some of its names have none."""
+        gazetteer = self.attributes.lexicons["gaz"]
+        has_untyped = not all(entry.tag for entry in gazetteer.entries())
+        return [kind for kind in gazetteer.tags if gazetteer and (kind or has_untyped)]
 
     def remove_words(self, words: Words) -> None:
         """Take names out of the gazetteer."""

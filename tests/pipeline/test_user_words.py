@@ -123,5 +123,12 @@ def test_a_trained_gazetteer_can_be_extended(blank, tmp_path):
     assert entities(nlp, "in bergen") == [("bergen", "LOC")]
     with pytest.raises(ValueError, match="has the type 'LOCATION'"):
         ner.add_words({"bergen": "LOCATION"})
+    with pytest.raises(ValueError, match="'tromsø' has no type"):
+        ner.add_words(["tromsø"])
+    (tmp_path / "names.txt").write_text("oslo LOC\nbergen LOCS\n")
+    with pytest.raises(ValueError, match="line 2: 'bergen LOCS' has no type"):
+        ner.load_words(tmp_path / "names.txt")
+    ner.add_words(["bergen"])
+    assert entities(nlp, "in bergen") == [("bergen", "LOC")]
     ner.remove_words(["bergen"])
     assert entities(nlp, "in bergen") == []
