@@ -12,13 +12,14 @@ from spacy.parts_of_speech import IDS
 from ..textfiles import FileError, read_lines
 from .lexicon import MAX_ENTRY_LENGTH
 
-_NUMBER = re.compile(r"\d+(\.\d+)?([eE][+-]?\d+)?")
+_NUMBER = re.compile(r"(\d{1,3}(,\d{3})+|\d+)(\.\d+)?([eE][+-]?\d+)?")
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"\s*([,;]|$)')
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
-_MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,]|^\d+\s+[\u3400-\u9fff]")
+_MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,;]|^\d+\s+[\u3400-\u9fff]")
 _TITLE = re.compile(
     r'("?(words?|term|entry|entity|name|freq|frequency|count|tag|pos|type|label'
-    r'|词|词语|词条|词汇|单词|名称|实体|词频|频率|频次|词性|类型|类别|标签)"?([\s,，]+|$)){2,3}',
+    r'|词|词语|词条|词汇|单词|名称|实体|词频|频率|频次|词性|类型|类别|标签)"?([\s,，;]+|$)){2,3}',
     re.IGNORECASE,
 )
 # The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks, and of NER.
@@ -41,9 +42,10 @@ def read_word_list(
 ) -> Iterator[Listed]:
     """A file's entries. Those of frequency 0, which jieba takes for deletions, are left out.
 
-    Tabs always separate fields, and commas do if a frequency or a known tag follows them. A space
-    may also be part of the word, so what follows the last one is a tag only if it follows a
-    frequency, is a well-known tag or one of `tags`, or is in lower case after a Chinese word.
+    Tabs always separate fields, and commas or semicolons do if a frequency or a known tag follows
+    them. A space may also be part of the word, so what follows the last one is a tag only if it
+    follows a frequency, is a well-known tag or one of `tags`, or is in lower case after a Chinese
+    word.
 
     closed: every entry needs one of `tags`.
     """
@@ -74,7 +76,8 @@ def read_word_list(
         if len(word) > MAX_ENTRY_LENGTH:
             cause = f"a word may have {MAX_ENTRY_LENGTH} characters, but this has {len(word)}"
             raise FileError(path, number, cause)
-        frequency, tag = float(numbers[0]) if numbers else 1.0, names[0] if names else ""
+        frequency = float(numbers[0].replace(",", "")) if numbers else 1.0
+        tag = names[0] if names else ""
         tag = spellings.get(tag) or spellings.get(tag.lower(), tag)
         if closed and frequency and tag not in tags:
             raise FileError(path, number, unknown_type(word, tag, tags))
@@ -97,12 +100,13 @@ def unknown_type(word: str, tag: str, tags: Collection[str]) -> str:
 
 def _split_commas(line: str, tags: Collection[str]) -> list[str]:
     """The cells of a spreadsheet's row, or none if the commas belong to the word."""
-    if line.startswith('"') and (line.endswith('"') or '",' in line):
-        word, *cells = (cell.strip() for cell in next(csv.reader([line], skipinitialspace=True)))
+    if quoted := _QUOTED.match(line):
+        row = next(csv.reader([line], delimiter=quoted[2] or ",", skipinitialspace=True))
+        word, *cells = (cell.strip() for cell in row)
         return [word, *filter(None, cells)] if word else []
-    if "," not in line and "，" not in line:
+    if not (comma := next((mark for mark in ";,，" if mark in line), None)):
         return []
-    word, *cells = (cell.strip() for cell in line.split("," if "," in line else "，"))
+    word, *cells = (cell.strip() for cell in line.split(comma))
     cells = [cell for cell in cells if cell]
     if not word or (word[-1].isdecimal() and cells and re.match(r"\d{3}", cells[0])):  # 41,250
         return []
@@ -114,7 +118,11 @@ def _split_commas(line: str, tags: Collection[str]) -> list[str]:
 
 def _split_tabs(line: str) -> list[str]:
     word, _, rest = line.partition("\t")
-    return [word.strip(), *rest.split()]
+    cells = [word.strip(), *rest.split()]
+    return [
+        quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
+        for cell in cells
+    ]
 
 
 def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
