@@ -123,6 +123,10 @@ class ChainPipe(JointPipe):
             for a, b in pairwise(edges)
         )
 
+    def presets(self, units: Units) -> dict[int, str]:
+        """The units that keep what an earlier component gave them, and their labels."""
+        return {}
+
     @property
     def counted_templates(self) -> list[str]:
         return self.model.attrs["featurizer"].templates[self.model.attrs["layout"].nodes]

@@ -53,10 +53,14 @@ def explain(pipe: ChainPipe, doc: Doc) -> list[Decision]:
     path = best_path(lattice)
     firsts = pipe.chunk_starts(path)
     probabilities = pipe.posterior(lattice).chunk_probabilities(path, firsts).tolist()
-    shares, decisions = _Shares(pipe, units), []
+    shares, presets, decisions = _Shares(pipe, units), pipe.presets(units), []
     for (first, end), probability in zip(
         pairwise([*firsts, len(path)]), probabilities, strict=True
     ):
+        if first in presets:
+            word = units.text[units.starts[first] : units.ends[first]]
+            decisions.append(Decision(f"{word}/{presets[first]} (preset)", 1.0, None, 0.0, []))
+            continue
         rivals = (_best_without(lattice, path, i) for i in range(first, end))
         margin, rival = min(rivals, key=lambda item: item[0])
         choice = pipe.describe(units, path, first, end)

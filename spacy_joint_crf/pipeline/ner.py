@@ -23,7 +23,7 @@ from ..features.units import Units, doc_slices, token_array
 from ..features.wordlists import read_word_list, unknown_type
 from ..gold import BEGINS, INSIDE, MISSING, OUTSIDE
 from . import confidence
-from .alignment import Alignment, touches
+from .alignment import Alignment, Side, touches
 from .chain import Analysis, ChainPipe
 from .gold_entities import allowed_labels, gold_marks, incorrect_spans, misaligned_entities
 from .schemes import ChunkScheme
@@ -181,6 +181,11 @@ class EntityRecognizer(ChainPipe):
         doc = confidence.copy_without(doc, confidence.SPAN)
         doc.set_ents([], default="missing")
         return doc
+
+    def presets(self, units: Units) -> dict[int, str]:
+        side = Side(units)
+        types = side.names(side.column(ENT_TYPE)).tolist()
+        return {i: types[i] or "O" for i in np.flatnonzero(side.column(ENT_IOB) & 1).tolist()}
 
     def _suffix(self, label: int) -> str:
         return f"/{self.labels[self.scheme.types[label]]}" if label else "/O"

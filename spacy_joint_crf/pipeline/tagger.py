@@ -15,7 +15,7 @@ from thinc.api import Model
 from ..crf.chain import Lattice
 from ..features.units import Units, doc_slices, token_array
 from . import confidence
-from .alignment import Alignment
+from .alignment import Alignment, Side
 from .chain import Analysis, ChainPipe
 from .input_tags import allow_new_tags
 from .scorers import Items, word_items
@@ -83,6 +83,11 @@ class Tagger(ChainPipe):
     def cleared(self, doc: Doc) -> Doc:
         doc = confidence.copy_without(doc, confidence.TAG)
         return doc.from_array([TAG, POS], np.zeros((len(doc), 2), np.uint64))
+
+    def presets(self, units: Units) -> dict[int, str]:
+        side = Side(units)
+        tags = enumerate(side.names(side.column(TAG)).tolist())
+        return {i: tag for i, tag in tags if tag and not self.overwrite}
 
     def _suffix(self, label: int) -> str:
         return f"/{self.labels[label]}"

@@ -3,6 +3,7 @@ from math import log
 
 import pytest
 import spacy
+from spacy.tokens import Doc
 from typer.testing import CliRunner
 
 from spacy_joint_crf.cli import app
@@ -26,6 +27,14 @@ def test_shares_add_up_to_the_margin(shared_chinese, name):
         assert sum(share for _, share in decision.shares) == pytest.approx(
             decision.margin, abs=1e-3
         )
+
+
+@pytest.mark.parametrize(("name", "label"), [("tagger", "NR"), ("ner", "ORG")])
+def test_what_an_earlier_component_set_is_shown(shared_chinese, name, label):
+    doc = Doc(shared_chinese.vocab, ["去", "北京"], tags=["", "NR"], ents=[None, "B-ORG"])
+    free, preset = explain(shared_chinese.get_pipe(f"joint_crf_{name}"), doc)
+    assert free.runner_up
+    assert (preset.choice, preset.runner_up) == (f"北京/{label} (preset)", None)
 
 
 def test_the_closest_runner_up_is_the_second_best_analysis(shared_chinese):
