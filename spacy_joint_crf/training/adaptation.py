@@ -53,8 +53,8 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
         config["initialize"]["after_init"] = {**config["initialize"]["before_init"], "vocab": None}
     saved = nlp.config.interpolate()["components"]
     for name in trained:
-        characters = kinds[name] == "segmenter" or (nlp.lang == "zh" and present == ["ner"])
         old: Any = nlp.get_pipe(name)
+        characters = kinds[name] == "segmenter" or "char" in old.attributes.names
         task = Task(kinds[name], nlp.lang == "zh", characters, lexicon=old.has_use_for("lexicon"))
         files = _new_resources(old, find_resources(resources, task.component, characters))
         settings = config["components"][name] = saved[name]

@@ -188,6 +188,16 @@ def test_a_frozen_parser_takes_the_new_tags_of_an_adapted_tagger(tmp_path):
     assert (doc[0].tag_, doc.has_annotation("DEP")) == ("PET", True)
 
 
+def test_a_lone_chinese_ner_on_words_is_adapted_as_one(tmp_path):
+    nlp = spacy.blank("zh", config={"nlp": {"tokenizer": {"segmenter": "jieba"}}})
+    nlp.add_pipe("joint_crf_ner")
+    nlp.to_disk(tmp_path / "base")
+    for name in ("words.clusters", "characters.clusters"):
+        (tmp_path / name).write_text("01\t山\n", "utf8")
+    config = init_config(tmp_path / "c.cfg", "--base", tmp_path / "base", "--resources", tmp_path)
+    assert "words.clusters" in config.read_text("utf8")
+
+
 def test_the_suggested_command_spares_the_base(chinese_path, tmp_path):
     arguments = ["init-config", str(tmp_path / "c.cfg"), "--base", str(chinese_path)]
     assert "--output training/adapted-" in CliRunner().invoke(app, arguments).output
