@@ -41,7 +41,7 @@ def _read_docs(nlp: Language, path: str | Path | None, limit: int) -> list[Doc]:
     if path is None or not (files := Path(path).exists() and walk_corpus(path, FILE_TYPE)):
         raise ValueError(
             f"There is no corpus at {path}. Name the .spacy files with --paths.train and "
-            "--paths.dev."
+            "--paths.dev, and any old corpus with --paths.mix."
         )
     return list(islice(Corpus(path).read_docbin(nlp.vocab, files), limit or None))
 
