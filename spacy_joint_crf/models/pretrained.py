@@ -10,7 +10,9 @@ from ..features.templates import Featurizer, parse_template
 from ..features.units import string_units
 
 _SPREAD = 0.4  # the root mean square of the values that an embedding starts from
-_ONE_CHARACTER = {"char", "prefix1", "suffix1"}
+_OF_CHARACTERS = {"char", "prefix1", "suffix1"}
+_OF_WORDS = {"word", "form"}  # or of characters, in the network that spells a word
+_LONGEST = 64
 
 
 Vectors = tuple[Sequence[str], np.ndarray]
@@ -27,18 +29,19 @@ def start_embeddings(model: Model, sources: Sequence[Vectors], derived: Sequence
     letters = list(filter(_has_characters, sources)) or list(map(_chinese_characters, others))
     letters = [source for source in (*letters, *derived) if source[0]]
     letters = [_side_by_side(letters)] if letters else []
-    for layer in model.walk():
-        if layer.name != "bilstm":
-            continue
+    networks = [layer for layer in model.walk() if layer.name == "bilstm"]
+    spellers = [inner for layer in networks for inner in layer.layers]
+    for layer in networks:
+        of_one = _OF_WORDS | _OF_CHARACTERS if layer in spellers else _OF_CHARACTERS
         width = layer.attrs["shape"]["input_width"]
         for table, group in zip(layer.shims[1:], layer.attrs["groups"], strict=True):
             for template in layer.attrs["templates"][group]:
                 names = [term.attribute for term in parse_template(template)]
                 if names == ["form"] and "word[0]" in layer.attrs["templates"]:
                     continue  # It would repeat the word's vector, for some spellings alone.
-                is_letter = len(names) == 1 and names[0] in _ONE_CHARACTER
+                is_letter = len(names) == 1 and names[0] in of_one
                 for words, vectors in letters if is_letter else others:
-                    rows, keys = _keys(template, words)
+                    rows, keys = _keys(template, words, 1 if is_letter else _LONGEST)
                     if rows:
                         table.start_from(keys, _fit(vectors[rows], width))
 
@@ -69,15 +72,14 @@ def _unit_length(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-8)
 
 
-def _keys(template: str, words: Sequence[str]) -> tuple[list[int], np.ndarray]:
+def _keys(template: str, words: Sequence[str], longest: int) -> tuple[list[int], np.ndarray]:
     """Which words a template can take as its value, and its key for each."""
     terms = parse_template(template)
     names, offsets = [term.attribute for term in terms], [term.offset for term in terms]
     if names == ["char", "char"] and offsets[1] == offsets[0] + 1:
         rows = [i for i, word in enumerate(words) if len(word) == 3 and word[1] == "_"]
         strings = [character for i in rows for character in words[i][::2]]
-    elif len(names) == 1 and names[0] in {"word", "form", *_ONE_CHARACTER}:
-        longest = 1 if names[0] in _ONE_CHARACTER else 64
+    elif len(names) == 1 and names[0] in _OF_WORDS | _OF_CHARACTERS:
         rows = [i for i, word in enumerate(words) if 0 < len(word) <= longest and word[1:2] != "_"]
         strings = [words[i] for i in rows]
     else:

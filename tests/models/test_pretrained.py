@@ -31,3 +31,11 @@ def test_characters_are_found_among_other_entries(others):
 def test_an_english_word_starts_one_embedding():
     templates = ["word[0]", "form[0]", "prefix1[0]"]
     assert started(templates, [vectors(["a", "apple", "pear"])], [], "apple") == ["word[0]"]
+
+
+def test_the_network_that_spells_words_starts_from_characters():
+    speller = build_bilstm_v1([["form[0]"]], 16, 16)
+    model = build_bilstm_v1([["word[0]"]], 16, 16, characters=speller)
+    start_embeddings(model, [vectors(["北京", "上海", "广州"]), vectors(CHARACTERS)], [])
+    keys = Featurizer(["form[0]"])(string_units(["山", "北京"]))
+    assert speller.shims[1].packed.rows(keys)[0].astype(bool).tolist() == [True, False]
