@@ -8,7 +8,7 @@ from rich.console import Console
 from typer import BadParameter, Option
 
 from .experiments import EXPERIMENTS, choose, open_corpora, own_corpus
-from .runs import run_experiment
+from .runs import run_experiment, saved_reports
 from .table import results_table
 
 TABLE = Path("metrics/paper/results.md")
@@ -33,15 +33,14 @@ def main(
         known = open_corpora(corpora, snownlp)
         known |= {name: own_corpus(folder) for name, folder in folders.items()}
         chosen = choose(known, only.replace(",", " ").split())
-        reports = {}
         for name, corpus in chosen.items():
             lang = EXPERIMENTS[name].lang
-            reports[name] = run_experiment(name, corpus, [texts[lang]] if lang in texts else [])
+            run_experiment(name, corpus, [texts[lang]] if lang in texts else [])
     except ValueError as error:
         typer.secho(f"Error: {error}", fg="red", err=True)
         raise typer.Exit(1) from error
     console = Console(width=200, record=True)
-    console.print(results_table(chosen, reports))
+    console.print(results_table(saved_reports()))
     lines = console.export_text().splitlines()
     TABLE.write_text("\n".join(map(str.rstrip, lines)), "utf8")
     typer.secho(f"Wrote {TABLE}", fg="green")

@@ -24,8 +24,8 @@ _TAGGER = "joint_crf_tagger"
 _EMBEDDING_WIDTH = 50  # Table 5
 
 
-def run_experiment(name: str, corpus: Corpus, raw: Sequence[Path]) -> dict[str, Any]:
-    """Train the three models, and return `compare`'s report on the experiment's layer."""
+def run_experiment(name: str, corpus: Corpus, raw: Sequence[Path]) -> None:
+    """Train the three models, and save `compare`'s report on the experiment's layer."""
     experiment = EXPERIMENTS[name]
     data, work, metrics = (Path(top, "paper", name) for top in ("corpus", "training", "metrics"))
     train, dev, test = (data / f"{part}.spacy" for part in PARTS)
@@ -42,13 +42,27 @@ def run_experiment(name: str, corpus: Corpus, raw: Sequence[Path]) -> dict[str, 
         config = work / f"{mode}.cfg"
         _write_config(config, experiment.lang, experiment.layer, mode, resources, taggers)
         options = ["--output", work / mode, "--paths.train", train, "--paths.dev", dev]
-        _command(work / mode, [config, train, dev, resources, *taggers], "train", config, *options)
+        inputs = [config, train, dev, resources, *taggers]
+        _command(work / mode / "model-best", inputs, "train", config, *options)
 
     models = [work / mode / "model-best" for mode in MODES]
     options = ["--train", train, "--output", metrics, "--no-labels"]
     _command(metrics, [test, *models], "compare", test, *models, *options)
     scores: Any = srsly.read_json(metrics / "scores.json")
-    return scores["layers"][experiment.layer]
+    report = {**scores["layers"][experiment.layer], "corpus": corpus.name, "trial": _overrides()}
+    srsly.write_json(metrics.with_suffix(".json"), report)
+
+
+def saved_reports() -> dict[str, dict[str, Any]]:
+    """Those of the finished experiments, from this run or an earlier one of the same length."""
+    paths = {name: Path("metrics/paper", f"{name}.json") for name in EXPERIMENTS}
+    reports: dict[str, Any] = {n: srsly.read_json(p) for n, p in paths.items() if p.exists()}
+    return {name: report for name, report in reports.items() if report["trial"] == _overrides()}
+
+
+def _overrides() -> str:
+    """A short trial must not pass for the real run."""
+    return os.environ.get("SPACY_CONFIG_OVERRIDES", "")
 
 
 def _convert(corpus: Corpus, lang: str, folder: Path) -> None:
@@ -88,14 +102,12 @@ def _command(output: Path, inputs: Sequence[Path], *arguments: object) -> None:
     """`spacy train` or a command of ours, as a step. One process runs all, to load PyTorch once."""
     words = list(map(str, arguments))
     trains = words[0] == "train"
-    # A short trial must not pass for the real run.
-    overrides = os.environ.get("SPACY_CONFIG_OVERRIDES", "") if trains else ""
 
     def run() -> None:
         if status := (spacy_app if trains else app)(words, standalone_mode=False):
             sys.exit(status)
 
-    _step(output, inputs, [*words, overrides], run)
+    _step(output, inputs, [*words, _overrides() if trains else ""], run)
 
 
 def _step(output: Path, inputs: Sequence[Path], settings: object, run: Callable[[], None]) -> None:

@@ -7,10 +7,10 @@ from rich.table import Table
 
 from spacy_joint_crf.evaluation.tables import interval, make_table, percent
 
-from .experiments import EXPERIMENTS, MODES, Corpus
+from .experiments import EXPERIMENTS, MODES
 
 
-def results_table(corpora: Mapping[str, Corpus], reports: Mapping[str, dict[str, Any]]) -> Table:
+def results_table(reports: Mapping[str, dict[str, Any]]) -> Table:
     rows = []
     for name, report in reports.items():
         experiment = EXPERIMENTS[name]
@@ -18,7 +18,7 @@ def results_table(corpora: Mapping[str, Corpus], reports: Mapping[str, dict[str,
         scores = [percent(scores["f"]) for scores in report["scores"].values()]
         # The differences are neural - discrete, joint - discrete and joint - neural.
         gains = [f"{percent(d['f'], '+')} ({interval(d)})" for d in report["differences"][1:]]
-        rows.append([task, corpora[name].name, *scores, *gains])
+        rows.append([task, report["corpus"], *scores, *gains])
         *others, joint = experiment.paper_scores
         scores = [f"{score:.2f}" for score in experiment.paper_scores]
         gains = [f"{joint - other:+.2f}" for other in others]

@@ -67,10 +67,10 @@ def test_every_task_trains_and_a_second_run_resumes():
     nlp = spacy.load("training/paper/en_entities/discrete/model-best")
     assert nlp.get_pipe("joint_crf_tagger").labels == tagger.labels
 
-    Path("training/paper/zh_words/neural.done").unlink()
-    again = made(run(**variables))
+    shutil.rmtree("training/paper/zh_words/neural/model-best")
+    again = made(run(**variables | {"experiments": "zh_words"}))
     assert [path for path in again if path.startswith("training")] == [
-        "training/paper/zh_words/neural"
+        "training/paper/zh_words/neural/model-best"
     ]
     assert Path("metrics/paper/results.md").read_text("utf-8") == table
 
