@@ -128,7 +128,7 @@ def test_an_interrupted_run_resumes(chinese_path, raw, tmp_path, monkeypatch, ch
     if change == "code":
         code.write_text("version = 2")
     elif change == "shard":
-        for file in tmp_path.rglob("ner.npy"):
+        for file in tmp_path.rglob("*ner.npy"):
             file.write_bytes(file.read_bytes()[:200])
 
     def count(nlp, shard, checksum):
