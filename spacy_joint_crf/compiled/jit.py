@@ -1,20 +1,31 @@
 """The decorators that compile our kernels."""
 
 from collections.abc import Callable
-from functools import partial
+from contextlib import suppress
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+
+class _Cache(FunctionCache):
+    """numba's own first sets up the compiler, in half a second and 25 MB. A hit needs none."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     # Most kernels are handed all their arrays, so numba's runtime need not count references.
     options = {"_nrt": False, "no_cfunc_wrapper": True} | options
-    jit = partial(numba.njit, nogil=True, error_model="numpy", **options)
-    try:
-        return jit(cache=True)(function)
-    except RuntimeError:  # Neither the package folder nor the user's cache folder is writable.
-        return jit()(function)
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # It raises if neither the package folder nor the user's cache folder is writable.
+    with suppress(RuntimeError):
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
