@@ -70,10 +70,10 @@ def default_model(task: Task) -> Settings:
         # With dozens of tags, an edge feature is dear, and none was found to help.
         embeddings = _EMBEDDINGS | ({} if task.chinese else {"learn_rate": 0.025, "rarity": 10.0})
         network = bilstm(inputs, size, 128, **embeddings, dropout_scale=0.6)
-        rarity = 1.0 if task.chinese else 4.0
-        return chain_crf(
-            nodes, [], network, **_FEATURES, rarity=rarity, prune=0.08, dropout_scale=0.8
+        sparsity = (
+            {"rarity": 1.0, "prune": 0.16} if task.chinese else {"rarity": 4.0, "prune": 0.08}
         )
+        return chain_crf(nodes, [], network, **_FEATURES, **sparsity, dropout_scale=0.8)
     network = bilstm(inputs, size, 128, **_EMBEDDINGS)
     if task.chinese:
         return chain_crf(nodes, ["type[0]"], network, **_FEATURES)
