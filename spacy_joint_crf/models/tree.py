@@ -254,10 +254,12 @@ def _second_pass(
 
 
 def fired_arcs(model: Model, units: Units, tree: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of a tree's arc features, once for each of an arc's two lanes. A root has one."""
-    templates, tokens = model.attrs["design"].templates, np.arange(len(tree))
-    ends = np.array([np.where(tree == tokens, NOBODY, tree), tokens])
-    keys = templates.arcs(model.attrs["featurizer"](units), ends, apart=tree == tokens)
-    lanes = distance_lanes(tree, tokens)
-    is_arc = tree != tokens
-    return np.hstack([keys, keys[:, is_arc]]), np.append(lanes, any_distance(lanes)[is_arc])
+    """The keys of a tree's arc features, once for each of an arc's two lanes.
+
+    Roots are left out: they would share the meta weights of leftward arcs, whose lane they use.
+    """
+    tokens = np.flatnonzero(tree != np.arange(len(tree)))
+    ends, templates = np.array([tree[tokens], tokens]), model.attrs["design"].templates
+    keys = templates.arcs(model.attrs["featurizer"](units), ends, apart=ends[0] == NOBODY)
+    lanes = distance_lanes(*ends)
+    return np.hstack([keys, keys]), np.append(lanes, any_distance(lanes))

@@ -118,8 +118,7 @@ class DiscreteScorer:
         callbacks = [backprop_rows]
         if self.meta and templates is self.templates.arcs:
             (meta, contexts), more = self.meta, np.zeros_like(rows)
-            heads = np.where(tokens[0] == NOBODY, tokens[1], tokens[0])
-            callbacks.append(meta.add_to(more, keys, contexts, self.noise, heads))
+            callbacks.append(meta.add_to(more, keys, contexts, self.noise, tokens[0]))
             rows += more if self.noise else more * np.float32(self.trust)
         exact = np.arange(0, rows.size, LANES) + lanes
 

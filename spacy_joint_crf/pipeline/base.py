@@ -28,7 +28,6 @@ from .input_tags import check_input_tags, live_components, require_tagger
 from .resources import is_used, load_resources
 
 _FILE = "model"
-_COMMON_WORDS = 1000  # words that have meta features of their own
 _ENOUGH = 5000  # predictions to fit a temperature to
 
 
@@ -38,6 +37,8 @@ class JointPipe(TrainablePipe):
     `cfg` is what training finds out, and is saved. Options come from the config alone, so they can
     be changed when a pipeline is loaded.
     """
+
+    _meta_words = 1000  # the commonest words, which have meta features of their own
 
     def __init__(
         self,
@@ -157,7 +158,7 @@ class JointPipe(TrainablePipe):
             )
         units = self._gold_units([example.reference for example in examples])
         words, counts = np.unique(word_hashes(units), return_counts=True)
-        self.model.shims[-1].start_from(table, words[np.argsort(-counts)[:_COMMON_WORDS]])
+        self.model.shims[-1].start_from(table, words[np.argsort(-counts)[: self._meta_words]])
 
     def update(
         self,

@@ -38,6 +38,8 @@ class Parse(NamedTuple):
 
 
 class Parser(JointPipe):
+    _meta_words = 0  # A head's own meta weights overfit.
+
     def __init__(
         self,
         vocab: Vocab,
