@@ -1,4 +1,4 @@
-"""The extension attributes that hold probabilities.
+"""Setting the probabilities of a `Doc`'s tokens and spans.
 
 Values are written to `doc.user_data` in spaCy's own layout, so they survive whatever keeps
 extension values: `n_process`, `Doc.from_docs` and a `DocBin` with `store_user_data=True`.
@@ -8,12 +8,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from spacy.attrs import IDX
-from spacy.tokens import Doc, Span, Token
+from spacy.tokens import Doc, Span
 
 from ..features.units import Units, doc_slices
-
-WORD, TAG, HEAD = "crf_word_prob", "crf_tag_prob", "crf_head_prob"
-SPAN = "crf_probs"
+from .extensions import SPAN
 
 
 def set_token_probabilities(
@@ -47,14 +45,3 @@ def copy_without(doc: Doc, name: str) -> Doc:
     ]:
         del doc.user_data[key]
     return doc
-
-
-def _span_probability(span: Span) -> float | None:
-    key = "._.", SPAN, span.start_char, span.end_char
-    return span.doc.user_data.get(key, {}).get(span.label_)
-
-
-def register_extensions() -> None:
-    for name in (WORD, TAG, HEAD):
-        Token.set_extension(name, default=None, force=True)
-    Span.set_extension("crf_prob", getter=_span_probability, force=True)

@@ -1,20 +1,19 @@
-"""The component factories. Chinese pipelines get the same ones with Chinese defaults."""
+"""The component factories. Chinese pipelines get the same ones with Chinese defaults.
+
+Every `Language` loads this file, so a component and numba are imported only when one is made.
+"""
 
 from collections.abc import Callable
 from typing import Any
 
 from spacy.lang.zh import Chinese
 from spacy.language import Language
+from spacy.pipeline import TrainablePipe
 from thinc.api import Model
 
 from ..presets.default import default_model
 from ..presets.task import Task
-from .confidence import register_extensions
-from .ner import EntityRecognizer
-from .parser import Parser
-from .segmenter import NEEDS_TOKENIZER, Segmenter
-from .tagger import Tagger
-from .tokenizer import Tokenizer
+from .extensions import register_extensions
 
 _CHAIN = {"loss": "softmax-margin", "margin": 1.0, "confidence": False}
 
@@ -46,7 +45,10 @@ def _scorer(name: str) -> dict[str, Any]:
 )
 def make_segmenter(
     nlp: Language, name: str, model: Model, loss: str, margin: float, confidence: bool
-) -> Segmenter:
+) -> TrainablePipe:
+    from .segmenter import NEEDS_TOKENIZER, Segmenter
+    from .tokenizer import Tokenizer
+
     if not isinstance(nlp.tokenizer, Tokenizer):
         raise ValueError(NEEDS_TOKENIZER.format(name=name))
     if any(node.name.endswith("listener") for node in model.walk()):
@@ -73,7 +75,9 @@ def make_tagger(
     overwrite: bool,
     neg_prefix: str,
     scorer: Callable | None,
-) -> Tagger:
+) -> TrainablePipe:
+    from .tagger import Tagger
+
     options = {"loss": loss, "margin": margin, "confidence": confidence, "scorer": scorer}
     return Tagger(nlp.vocab, model, name, overwrite=overwrite, neg_prefix=neg_prefix, **options)
 
@@ -101,7 +105,9 @@ def make_ner(
     miss_margin: float,
     candidates: float | None,
     scorer: Callable | None,
-) -> EntityRecognizer:
+) -> TrainablePipe:
+    from .ner import EntityRecognizer
+
     options = {"loss": loss, "margin": margin, "confidence": confidence, "scorer": scorer}
     return EntityRecognizer(
         nlp.vocab,
@@ -141,6 +147,8 @@ def make_parser(
     first_tags: float,
     confidence: bool,
     scorer: Callable | None,
-) -> Parser:
+) -> TrainablePipe:
+    from .parser import Parser
+
     options: dict[str, Any] = {"margin": margin, "confidence": confidence, "scorer": scorer}
     return Parser(nlp.vocab, model, name, max_length=max_length, first_tags=first_tags, **options)

@@ -22,7 +22,7 @@ from ..features.rules import JOIN
 from ..features.units import Units, doc_slices, token_array
 from ..features.wordlists import read_word_list, unknown_type
 from ..gold import BEGINS, INSIDE, MISSING, OUTSIDE
-from . import confidence
+from . import confidence, extensions
 from .alignment import Alignment, Side, touches
 from .chain import Analysis, ChainPipe
 from .gold_entities import allowed_labels, gold_marks, incorrect_spans, misaligned_entities
@@ -178,7 +178,7 @@ class EntityRecognizer(ChainPipe):
                 confidence.set_span_probability(span, probability)
 
     def cleared(self, doc: Doc) -> Doc:
-        doc = confidence.copy_without(doc, confidence.SPAN)
+        doc = confidence.copy_without(doc, extensions.SPAN)
         doc.set_ents([], default="missing")
         return doc
 

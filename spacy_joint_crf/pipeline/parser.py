@@ -18,7 +18,7 @@ from ..crf.tree_chart import LONGEST
 from ..features.token_sentences import number_sentences, sentence_starts
 from ..features.units import Units, cap_sequences, doc_slices
 from ..models.tree import Sentences, TreeScores, fired_arcs
-from . import confidence
+from . import confidence, extensions
 from .alignment import Alignment
 from .base import JointPipe
 from .calibration import Judged
@@ -99,7 +99,7 @@ class Parser(JointPipe):
         for doc, rows in doc_slices(docs):
             doc.from_array([HEAD, DEP], columns[rows])
         if probabilities is not None:
-            confidence.set_unit_probabilities(docs, confidence.HEAD, units, probabilities)
+            confidence.set_unit_probabilities(docs, extensions.HEAD, units, probabilities)
 
     @property
     def counted_templates(self) -> list[str]:

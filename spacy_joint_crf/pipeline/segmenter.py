@@ -24,7 +24,7 @@ from ..features.rules import BREAK, FREE, JOIN
 from ..features.units import Units, character_units
 from ..features.wordlists import read_word_list
 from ..models.chain import preview
-from . import confidence, tokens
+from . import confidence, extensions, tokens
 from .alignment import Alignment
 from .chain import Analysis, ChainPipe
 from .fused import find_tokens
@@ -140,7 +140,7 @@ class Segmenter(ChainPipe):
                 table[tokens.FIRST_UNIT].astype(np.intp)
             ].tolist()
             offsets = table[tokens.START].tolist()
-            confidence.set_token_probabilities(doc, confidence.WORD, offsets, values)
+            confidence.set_token_probabilities(doc, extensions.WORD, offsets, values)
         if len(self.user_words.tags) > 1:
             for offset, tag in self._user_tags(units, path):
                 doc.user_data["._.", USER_TAG, offset, None] = tag

@@ -14,7 +14,7 @@ from thinc.api import Model
 
 from ..crf.chain import Lattice
 from ..features.units import Units, doc_slices, token_array
-from . import confidence
+from . import confidence, extensions
 from .alignment import Alignment, Side
 from .chain import Analysis, ChainPipe
 from .input_tags import allow_new_tags
@@ -78,10 +78,10 @@ class Tagger(ChainPipe):
             doc.from_array([TAG, POS], new[rows])
         if probabilities is not None:
             values = np.where(tags == self._hashes[path], probabilities, 1.0)
-            confidence.set_unit_probabilities(docs, confidence.TAG, units, values)
+            confidence.set_unit_probabilities(docs, extensions.TAG, units, values)
 
     def cleared(self, doc: Doc) -> Doc:
-        doc = confidence.copy_without(doc, confidence.TAG)
+        doc = confidence.copy_without(doc, extensions.TAG)
         return doc.from_array([TAG, POS], np.zeros((len(doc), 2), np.uint64))
 
     def presets(self, units: Units) -> dict[int, str]:

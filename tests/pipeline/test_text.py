@@ -193,3 +193,9 @@ def test_a_new_process_needs_no_import_and_no_extra(chinese_path, shared_chinese
     )
     output = subprocess.check_output([sys.executable, "-c", code, chinese_path], text=True)
     assert output.strip() == ascii([t.text for t in shared_chinese("下雨了")])
+
+
+def test_other_pipelines_do_not_pay_for_numba():
+    code = "import sys, spacy.cli; spacy.util.registry.cli.get_all(); spacy.blank('en');"
+    code += "assert spacy.Language.has_factory('joint_crf_ner') and 'numba' not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

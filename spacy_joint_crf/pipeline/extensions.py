@@ -1,0 +1,17 @@
+"""The extension attributes that hold probabilities."""
+
+from spacy.tokens import Span, Token
+
+WORD, TAG, HEAD = "crf_word_prob", "crf_tag_prob", "crf_head_prob"
+SPAN = "crf_probs"
+
+
+def _span_probability(span: Span) -> float | None:
+    key = "._.", SPAN, span.start_char, span.end_char
+    return span.doc.user_data.get(key, {}).get(span.label_)
+
+
+def register_extensions() -> None:
+    for name in (WORD, TAG, HEAD):
+        Token.set_extension(name, default=None, force=True)
+    Span.set_extension("crf_prob", getter=_span_probability, force=True)
