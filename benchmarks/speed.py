@@ -156,8 +156,9 @@ class Bench:
         def add_words(words: list[str]) -> None:
             Lexicon().add(as_entries(words))
 
+        letters = regex.sub(r"\P{Han}", "", "".join(self.sentences(40_000)))
         jobs: dict[str, tuple[Callable[[Any], object], Any]] = {
-            "One text without punctuation": (nlp, "河水慢慢流过村庄" * 125_000),
+            "One text without punctuation": (nlp, letters[:1_000_000]),
             "User words": (add_words, made_up_words(500_000)),
         }
         for what, (job, large) in jobs.items():
