@@ -157,10 +157,10 @@ commands:
     help: Build the pipeline's wheel in packages/
     script:
       - >-
-        python -m spacy package training/news/model-best packages --meta assets/meta.json
+        python -m spacy package training/news/model-best packages --meta assets/meta-news.json
         --name joint_crf_news --version ${vars.version} --build none --force
       - python -m build --no-isolation --quiet --outdir packages packages/zh_joint_crf_news-${vars.version}
-    deps: [training/news/model-best, assets/meta.json]
+    deps: [training/news/model-best, assets/meta-news.json]
     outputs: ["packages/zh_joint_crf_news-${vars.version}-py3-none-any.whl"]
 
   - name: annotate
@@ -222,10 +222,10 @@ commands:
     help: Build the pipeline's wheel in packages/
     script:
       - >-
-        python -m spacy package training/ud/model-best packages --meta assets/meta.json
+        python -m spacy package training/ud/model-best packages --meta assets/meta-ud.json
         --name joint_crf_ud --version ${vars.version} --build none --force
       - python -m build --no-isolation --quiet --outdir packages packages/zh_joint_crf_ud-${vars.version}
-    deps: [training/ud/model-best, assets/meta.json]
+    deps: [training/ud/model-best, assets/meta-ud.json]
     outputs: ["packages/zh_joint_crf_ud-${vars.version}-py3-none-any.whl"]
 
   - name: annotate-ud
