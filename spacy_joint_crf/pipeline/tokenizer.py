@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Literal, get_args
+from pathlib import Path
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import regex
@@ -74,6 +75,28 @@ class Tokenizer(DummyTokenizer):
         pkuseg_user_dict: str | None = "default",
     ) -> None:
         """Accept the settings that spaCy's Chinese defaults pass to every tokenizer."""
+
+    @property
+    def _late_segmenter(self) -> Segmenter | None:
+        """The segmenter, if other components load before it, and so must find it loaded already.
+
+        A ruler tokenizes its patterns as it loads. spaCy loads the tokenizer before any component.
+        """
+        segmenter = self.segmenter
+        return segmenter if segmenter and self._nlp.components[0][1] is not segmenter else None
+
+    def to_bytes(self, **kwargs: Any) -> bytes:
+        return segmenter.to_bytes() if (segmenter := self._late_segmenter) else b""
+
+    def from_bytes(self, data: bytes, **kwargs: Any) -> Self:
+        if data and (segmenter := self._late_segmenter):
+            segmenter.from_bytes(data)
+        return self
+
+    def from_disk(self, path: str | Path, **kwargs: Any) -> Self:
+        if segmenter := self._late_segmenter:
+            segmenter.from_disk(Path(path).with_name(segmenter.name))
+        return self
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
         examples = list(examples)
