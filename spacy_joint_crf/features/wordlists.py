@@ -15,6 +15,8 @@ from .lexicon import MAX_ENTRY_LENGTH
 _NUMBER = re.compile(r"(\d{1,3}(,\d{3})+|\d+)(\.\d+)?([eE][+-]?\d+)?")
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
 _QUOTED = re.compile(r'"((?:[^"]|"")+)"\s*([,;]|$)')
+_THOUSANDS = re.compile(r"\d[,，]\d{3}(?!\d)")  # 41,250
+_SEMICOLONS = re.compile(r";\S")  # as between cells, and not in &nbsp; or ^_^;
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
 _MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,;]|^\d+\s+[\u3400-\u9fff]")
 _TITLE = re.compile(
@@ -104,25 +106,26 @@ def _split_commas(line: str, tags: Collection[str]) -> list[str]:
         row = next(csv.reader([line], delimiter=quoted[2] or ",", skipinitialspace=True))
         word, *cells = (cell.strip() for cell in row)
         return [word, *filter(None, cells)] if word else []
-    if not (comma := next((mark for mark in ";,，" if mark in line), None)):
-        return []
-    word, *cells = (cell.strip() for cell in line.split(comma))
-    cells = [cell for cell in cells if cell]
-    if not word or (word[-1].isdecimal() and cells and re.match(r"\d{3}", cells[0])):  # 41,250
-        return []
-    is_row = not cells or any(
-        _NUMBER.fullmatch(cell) or cell in _COMMON_TAGS or cell.lower() in tags for cell in cells
-    )
-    return [word, *cells] if is_row and len(cells) <= 2 else []
+    for comma in ",;，":
+        word, *cells = (_unquoted(cell.strip()) for cell in line.split(comma))
+        if not (word and cells) or (comma == ";" and not _SEMICOLONS.search(line)):
+            continue
+        cells = [cell for cell in cells if cell]
+        has_tag = any(cell in _COMMON_TAGS or cell.lower() in tags for cell in cells)
+        if comma != ";" and _THOUSANDS.search(line, len(word) - 1, len(word) + 5) and not has_tag:
+            continue
+        if len(cells) <= 2 and (not cells or has_tag or any(map(_NUMBER.fullmatch, cells))):
+            return [word, *cells]
+    return []
 
 
 def _split_tabs(line: str) -> list[str]:
     word, _, rest = line.partition("\t")
-    cells = [word.strip(), *rest.split()]
-    return [
-        quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
-        for cell in cells
-    ]
+    return list(map(_unquoted, [word.strip(), *rest.split()]))
+
+
+def _unquoted(cell: str) -> str:
+    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
 
 
 def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
