@@ -67,6 +67,15 @@ class Lexicon:
         words = list(words)
         self._change(words, [0] * len(words))
 
+    def tag_of(self, word: str) -> str:
+        """The tag of the entry that `word` matches, or "" if there is none."""
+        return self.tags[_value_of(self.slots, encode(word), character_table()) >> TAG_SHIFT]
+
+    def has_untagged(self) -> bool:
+        return bool(
+            (self.slots & (VALUE_MASK >> TAG_SHIFT << TAG_SHIFT | IS_ENTRY) == IS_ENTRY).any()
+        )
+
     def entries(self) -> list[Entry]:
         """What the list holds now. Spellings that fold alike are one entry, the latest."""
         latest = {}
@@ -141,6 +150,14 @@ def extend(state: np.uint64, table: np.ndarray, code: int) -> np.uint64:
 @kernel
 def look_up(slots: np.ndarray, key: np.uint64) -> np.intp:
     return np.intp(slots[locate(slots, key, VALUE_MASK)] & VALUE_MASK)
+
+
+@kernel
+def _value_of(slots: np.ndarray, codes: np.ndarray, table: np.ndarray) -> np.intp:
+    key = SEED
+    for code in codes:
+        key = extend(key, table, code)
+    return look_up(slots, key)
 
 
 @kernel

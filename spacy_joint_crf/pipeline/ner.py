@@ -69,13 +69,12 @@ class EntityRecognizer(ChainPipe):
 
         force: make the entries entities wherever they are whole tokens.
         """
-        entries = as_entries(words, force)
+        entries = sorted(as_entries(words, force), key=lambda entry: bool(entry.tag))
         gazetteer = self.attributes.lexicons["gaz"]
         learned = gazetteer.tags if gazetteer and not force else []
-        if learned and not all(entry.tag for entry in entries):
-            learned = self._learned_types()
-            typed = {e.word for e in gazetteer.entries() + self.user_words.entries() if e.tag}
-            entries = [entry for entry in entries if entry.tag or entry.word not in typed]
+        if learned and not all(entry.tag for entry in entries):  # Such a name erases no type.
+            learned, lists = self._learned_types(), (gazetteer, self.user_words)
+            entries = [e for e in entries if e.tag or not any(own.tag_of(e.word) for own in lists)]
         weighed = [entry for entry in entries if entry.tag in learned]
         imposed = [entry for entry in entries if entry.tag not in learned]
         for word, kind, _ in imposed:
@@ -93,12 +92,13 @@ class EntityRecognizer(ChainPipe):
         learned = [] if force else self._learned_types()
         types = dict.fromkeys(filter(None, [*self.labels, *learned]))
         entries = read_word_list(path, types, encoding, self.is_initialized and "" not in learned)
-        self.add_words({word: tag for word, _, tag in entries}, force)
+        typed_last = sorted(entries, key=lambda entry: bool(entry.tag))
+        self.add_words({word: tag for word, _, tag in typed_last}, force)
 
     def _learned_types(self) -> list[str]:
         """The types of the model's gazetteer, with "" if some of its names have none."""
         gazetteer = self.attributes.lexicons["gaz"]
-        has_untyped = not all(entry.tag for entry in gazetteer.entries())
+        has_untyped = gazetteer.has_untagged()
         return [kind for kind in gazetteer.tags if gazetteer and (kind or has_untyped)]
 
     def remove_words(self, words: Words) -> None:

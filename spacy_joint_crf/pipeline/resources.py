@@ -83,7 +83,7 @@ def _read_entries(path: str, labels: Sequence[str]) -> list[Entry]:
     if path == JIEBA:
         return _jieba_entries()
     # Of spellings that fold alike, such as 后 and 後, the last counts. That must be the commonest.
-    entries = sorted(read_word_list(path, labels), key=lambda entry: entry.frequency)
+    entries = sorted(read_word_list(path, labels), key=lambda e: (e.frequency, bool(e.tag)))
     return [Entry(word, tag, frequency_weight(frequency)) for word, frequency, tag in entries]
 
 

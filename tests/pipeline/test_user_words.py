@@ -132,3 +132,15 @@ def test_a_trained_gazetteer_can_be_extended(blank, tmp_path):
     assert entities(nlp, "in bergen") == [("bergen", "LOC")]
     ner.remove_words(["bergen"])
     assert entities(nlp, "in bergen") == []
+
+
+def test_a_name_without_a_type_erases_none(blank, sample, tmp_path):
+    nlp, path = blank(), tmp_path / "names.txt"
+    ner = nlp.add_pipe("joint_crf_ner", config={"model": {"node_templates": ["gaz_tag[0]"]}})
+    path.write_text("东湖\tLOC\n东湖\n茶\n", "utf8")
+    ner.initialize(lambda: sample(nlp), gazetteer=[str(path)])
+    ner.add_words(["東湖", "酒"])
+    path.write_text("西山\tLOC\n西山\n", "utf8")
+    ner.load_words(path)
+    listed = {word: tag for word, tag, _ in ner.attributes.lexicons["gaz"].entries()}
+    assert listed == {"东湖": "LOC", "西山": "LOC", "茶": "", "酒": ""}
