@@ -117,7 +117,8 @@ def _checksum(nlp: Language) -> str:
     """Of the files that a pipeline was loaded from, as they were when this was first asked."""
     if nlp not in _checksums:
         assert nlp.path is not None
-        parts = (nlp.path / name for name in ("config.cfg", "vocab", "tokenizer", *nlp.pipe_names))
+        names = "config.cfg", "vocab", "tokenizer", *nlp.component_names
+        parts = (nlp.path / name for name in names)
         _checksums[nlp] = "".join(get_checksum(part) for part in parts if part.exists())
     return _checksums[nlp]
 
