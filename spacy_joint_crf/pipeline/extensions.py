@@ -11,7 +11,7 @@ def _span_probability(span: Span) -> float | None:
     return span.doc.user_data.get(key, {}).get(span.label_)
 
 
-def register_extensions() -> None:
-    for name in (WORD, TAG, HEAD):
-        Token.set_extension(name, default=None, force=True)
-    Span.set_extension("crf_prob", getter=_span_probability, force=True)
+# On import, so that a pipeline that is unpickled in a new process has them too.
+for _name in (WORD, TAG, HEAD):
+    Token.set_extension(_name, default=None, force=True)
+Span.set_extension("crf_prob", getter=_span_probability, force=True)

@@ -13,11 +13,9 @@ from thinc.api import Model
 
 from ..presets.default import default_model
 from ..presets.task import Task
-from .extensions import register_extensions
+from . import extensions  # noqa: F401
 
 _CHAIN = {"loss": "softmax-margin", "margin": 1.0, "confidence": False}
-
-register_extensions()
 
 
 def _factory(

@@ -1,8 +1,12 @@
 """Probabilities and alternatives."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import spacy
+import srsly
 from spacy.tokens import Doc, DocBin
 
 from spacy_joint_crf.pipeline.calibration import fit_temperature
@@ -106,3 +110,12 @@ def test_calibration_is_saved_and_changes_no_prediction(chinese, sample, analysi
     pipe.from_bytes(pipe.to_bytes())
     assert pipe.cfg["temperature"] > 2
     assert analysis(chinese(TEXT)) == before
+
+
+def test_an_unpickled_pipeline_brings_the_attributes(chinese):
+    chinese.get_pipe("joint_crf_tagger").confidence = True
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer)('北京')[0]._.crf_tag_prob)"
+    output = subprocess.check_output(
+        [sys.executable, "-c", code], input=srsly.pickle_dumps(chinese)
+    )
+    assert float(output) == pytest.approx(chinese("北京")[0]._.crf_tag_prob)
