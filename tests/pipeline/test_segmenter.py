@@ -135,10 +135,10 @@ def test_repeated_gold_words_are_listed_and_saved(nlp, tmp_path):
 
 @pytest.mark.parametrize("way", ["disk", "bytes"])
 def test_a_ruler_before_the_segmenter_still_matches_once_loaded(chinese, tmp_path, way):
-    chinese.add_pipe("entity_ruler", first=True).add_patterns([{"label": "X", "pattern": "北京"}])
+    chinese.add_pipe("span_ruler", first=True).add_patterns([{"label": "X", "pattern": "北京"}])
     if way == "disk":
         chinese.to_disk(tmp_path)
         loaded = spacy.load(tmp_path)
     else:
         loaded = spacy.util.load_model_from_config(chinese.config).from_bytes(chinese.to_bytes())
-    assert ("北京", "X") in [(e.text, e.label_) for e in loaded("王小明今天去北京开会。").ents]
+    assert [span.text for span in loaded("王小明今天去北京开会。").spans["ruler"]] == ["北京"]
