@@ -86,6 +86,11 @@ def bilstm_init(model: Model, X: Any = None, Y: None = None) -> None:
 
 
 def bilstm_forward(model: Model, inputs: Inputs, is_train: bool) -> tuple[np.ndarray, Callable]:
+    if not isinstance(inputs, Inputs):
+        raise ValueError(
+            "spacy_joint_crf.BiLSTM.v1 works only inside a joint CRF, not with `spacy pretrain`."
+            " To learn from raw text, run `spacy joint-crf pretrain`."
+        )
     units, keys, noise = inputs
     network, *tables = model.shims
     width, window = model.attrs["shape"]["input_width"], model.attrs["shape"]["window"]

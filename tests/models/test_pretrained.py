@@ -39,3 +39,8 @@ def test_the_network_that_spells_words_starts_from_characters():
     start_embeddings(model, [vectors(["北京", "上海", "广州"]), vectors(CHARACTERS)], [])
     keys = Featurizer(["form[0]"])(string_units(["山", "北京"]))
     assert speller.shims[1].packed.rows(keys)[0].astype(bool).tolist() == [True, False]
+
+
+def test_spacy_pretrain_is_sent_to_ours(blank):
+    with pytest.raises(ValueError, match="spacy joint-crf pretrain"):
+        build_bilstm_v1([["word[0]"]], 16, 16).begin_update([blank("en")("A text")])
