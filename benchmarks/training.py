@@ -57,7 +57,7 @@ class Run:
             config = make_config(lang, components, mode, resources=self._resources(source))
         config["system"]["seed"] = self.seed
         config["corpora"]["train"]["limit"] = self.sentences
-        config["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v1"}
+        config["training"]["logger"] = {"@loggers": "spacy.ConsoleLogger.v3"}
         self.folder.mkdir(parents=True, exist_ok=True)
         config.to_disk(self.folder / "config.cfg", interpolate=False)
         os.environ["OMP_NUM_THREADS"] = "1"

@@ -148,7 +148,7 @@ def _training(preset: str, components: Sequence[str]) -> Settings:
             "corpus": "${corpora.dev}",
         },
         "batcher": {"@batchers": "spacy_joint_crf.Batcher.v1", "scale": 0.28},
-        "logger": {"@loggers": "spacy.ConsoleLogger.v1", "progress_bar": True},
+        "logger": {"@loggers": "spacy.ConsoleLogger.v3", "progress_bar": "eval"},
         "optimizer": {"@optimizers": "Adam.v1", "learn_rate": 0.006, "use_averages": False},
     }
     set_steps(training, _PAPER_STEPS if preset == "paper" else _STEPS)
