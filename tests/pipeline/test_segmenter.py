@@ -141,4 +141,5 @@ def test_a_ruler_before_the_segmenter_still_matches_once_loaded(chinese, tmp_pat
         loaded = spacy.load(tmp_path)
     else:
         loaded = spacy.util.load_model_from_config(chinese.config).from_bytes(chinese.to_bytes())
-    assert [span.text for span in loaded("王小明今天去北京开会。").spans["ruler"]] == ["北京"]
+    doc = loaded("王小明今天去北京开会。")
+    assert [span.text for span in doc.spans["ruler"]] == ["北京"]
