@@ -1,21 +1,37 @@
 """The decorators that compile our kernels."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
+_SOURCES = hashlib.sha256(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+).digest()
+
 
 class _Cache(FunctionCache):
-    """numba's own first sets up the compiler, in half a second and 25 MB. A hit needs none."""
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # A kernel holds the code of those that it calls, but numba watches only its own file, and
+        # pip leaves the cache in place when it upgrades.
+        self._cache_file._source_stamp = self._cache_file._source_stamp, _SOURCES
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """numba's own first sets up the compiler, in half a second and 25 MB. A hit needs none."""
         rtsys.initialize(target_context)
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(sig, target_context)
+            try:
+                return self._load_overload(sig, target_context)
+            except EOFError, UnpicklingError:
+                self.flush()
+        return None
 
 
 def _compile(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
