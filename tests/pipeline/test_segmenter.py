@@ -143,3 +143,14 @@ def test_a_ruler_before_the_segmenter_still_matches_once_loaded(chinese, tmp_pat
         loaded = spacy.util.load_model_from_config(chinese.config).from_bytes(chinese.to_bytes())
     doc = loaded("王小明今天去北京开会。")
     assert [span.text for span in doc.spans["ruler"]] == ["北京"]
+
+
+def test_a_segmenter_that_is_not_first_can_be_excluded(chinese, tmp_path):
+    chinese.add_pipe("sentencizer", first=True)
+    segmenter, exclude = chinese.get_pipe("joint_crf_segmenter"), ["joint_crf_segmenter"]
+    chinese.to_disk(tmp_path / "whole")
+    chinese.to_disk(tmp_path / "part", exclude=exclude)
+    segmenter.add_words(["去北京"], force=True)
+    for name in ("whole", "part"):
+        chinese.from_disk(tmp_path / name, exclude=exclude)
+        assert [token.text for token in chinese("去北京")] == ["去北京"]
