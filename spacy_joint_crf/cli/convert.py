@@ -130,10 +130,19 @@ def convert(
             results = {path: parts.group(part, n_sents, chinese) for path, part in results.items()}
         docs = [doc for part in results.values() for doc in part]
         if entity_types is not None:
-            types = _parse_types(entity_types, docs)
-            for doc in docs:
-                record_entity_types(doc, types)
+            types = {name.strip() for name in entity_types.split(",")} - {""}
+            for path, part in results.items():
+                found = {span.label_ for doc in part for span in doc.ents}
+                if types and found <= types:
+                    for doc in part:
+                        record_entity_types(doc, sorted(types))
+                elif path not in origins:  # Those may be complete.
+                    cause = f"it must name every type in the corpus: {','.join(sorted(found))}"
+                    raise BadParameter(cause, param_hint="--entity-types")
         docbin.write_docbins(results)
+    if partial and shares:
+        advice = "give complete data with --dev-from and --test-from"
+        print_notes([f"The held-out parts are partial too, and hide false entities: {advice}."])
     for line in summary.describe_labels(docs):
         typer.echo(line)
     for path in outputs:
@@ -183,12 +192,3 @@ def _merge(docs: list[Doc], others: list[Doc], path: Path, nlp: Language) -> Non
     merged = source.Source(str(path), nlp)
     merging.merge_layers(docs, others, merged)
     print_notes(summary.describe_notes(merged))
-
-
-def _parse_types(option: str, docs: Sequence[Doc]) -> list[str]:
-    types = sorted({name.strip() for name in option.split(",")} - {""})
-    found = {span.label_ for doc in docs for span in doc.ents}
-    if not types or not found <= set(types):
-        cause = f"it must name every type in the corpus: {','.join(sorted(found))}"
-        raise BadParameter(cause, param_hint="--entity-types")
-    return types

@@ -116,6 +116,13 @@ def test_entity_types():
     assert [span.label_ for span in doc.spans[ENTITY_TYPES]] == ["DATE", "LOC", "PER"]
 
 
+def test_a_development_set_of_its_own_may_have_more_types():
+    write("places.txt", "北 B-LOC\n京 I-LOC\n大 O\n")
+    convert("places.txt out.spacy --entity-types LOC --dev dev.spacy --dev-from entities.txt")
+    assert ENTITY_TYPES in load("out.spacy")[0].spans
+    assert ENTITY_TYPES not in load("dev.spacy")[0].spans
+
+
 @pytest.mark.parametrize("kind", ["gztar", "zip"])
 def test_a_verified_archive(kind):
     write("data/corpus.txt", NUMBERED)
