@@ -50,7 +50,8 @@ def read_lines(path: str | Path, encoding: str | None = None) -> Iterator[str]:
     except UnicodeDecodeError as error:
         # Files are decoded a block at a time, so the fault lies some lines ahead.
         line_number = done + error.object[: error.start].count(b"\n") + 1
-        cause = f"the text is not valid {encoding}: mend it, or name its encoding, such as cp1252"
+        advice = "mend it, or name its encoding, such as cp1252 or gb18030"
+        cause = f"the text is not valid {encoding}: {advice}"
         if b"\0" in error.object and "16" not in encoding:
             cause = "this is not text, or it is UTF-16 without a byte order mark: save it as UTF-8"
         raise FileError(path, line_number, cause) from error

@@ -8,6 +8,7 @@ import copy
 import hashlib
 import zlib
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -63,13 +64,22 @@ class Lexicon:
         self._change([entry.word for entry in entries], values)
         self.tags = tags
 
+    def merge(self, entries: Sequence[Entry]) -> None:
+        """`add`, but a word keeps the tag or the weight that it has, unless given another."""
+        merged: dict[str, Entry] = {}
+        for key, new in zip(_folded([entry.word for entry in entries]), entries, strict=True):
+            if old := merged.get(key) or (self and self.get(new.word)):
+                new = Entry(new.word, new.tag or old.tag, new.weight or old.weight)
+            merged[key] = new
+        self.add(merged.values())
+
     def remove(self, words: Iterable[str]) -> None:
         words = list(words)
         self._change(words, [0] * len(words))
 
-    def tag_of(self, word: str) -> str:
-        """The tag of the entry that `word` matches, or "" if there is none."""
-        return self.tags[_value_of(self.slots, encode(word), character_table()) >> TAG_SHIFT]
+    def get(self, word: str) -> Entry:
+        """The entry that `word` matches. If there is none, it has no tag and no weight."""
+        return self._entry(word, _value_of(self.slots, encode(word), character_table()))
 
     def has_untagged(self) -> bool:
         return bool(
@@ -78,17 +88,15 @@ class Lexicon:
 
     def entries(self) -> list[Entry]:
         """What the list holds now. Spellings that fold alike are one entry, the latest."""
-        latest = {}
+        latest: dict[str, tuple[str, int]] = {}
         for text, lengths, values in map(_unpack, self._changes):
-            folded = character_table()[FOLDED, np.minimum(encode(text), LAST_CODE)].tobytes()
-            ends = np.cumsum(lengths, dtype=np.intp)
-            for start, end, value in np.column_stack([ends - lengths, ends, values]).tolist():
-                latest[folded[4 * start : 4 * end]] = text[start:end], value
-        return [
-            Entry(word, self.tags[value >> TAG_SHIFT], value >> WEIGHT_SHIFT & MAX_WEIGHT)
-            for word, value in latest.values()
-            if value
-        ]
+            words = _split(text, lengths.tolist())
+            pairs = zip(words, values.tolist(), strict=True)
+            latest.update(zip(_folded(words), pairs, strict=True))
+        return [self._entry(word, value) for word, value in latest.values() if value]
+
+    def _entry(self, word: str, value: int) -> Entry:
+        return Entry(word, self.tags[value >> TAG_SHIFT], value >> WEIGHT_SHIFT & MAX_WEIGHT)
 
     def to_dict(self) -> dict[str, Any]:
         if len(self._changes) > 1:  # Leave no trace of removed words in a saved pipeline.
@@ -134,6 +142,16 @@ class Lexicon:
             slots = build_slots(slots, 1 + 3 * (self._used + len(codes)) // 4 + self._used // 2)
         self._used += _insert(slots, codes, character_table(), lengths.copy(), values.copy())
         self.slots, self._original = slots, None
+
+
+def _folded(words: Sequence[str]) -> list[str]:
+    codes = encode("".join(words))
+    codes = np.where(codes < LAST_CODE, character_table()[FOLDED].take(codes, mode="clip"), codes)
+    return _split(codes.tobytes().decode("utf-32-le"), map(len, words))
+
+
+def _split(text: str, lengths: Iterable[int]) -> list[str]:
+    return [text[start:end] for start, end in pairwise(accumulate(lengths, initial=0))]
 
 
 def _unpack(change: _Change) -> tuple[str, np.ndarray, np.ndarray]:

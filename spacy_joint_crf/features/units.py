@@ -30,11 +30,11 @@ class Units:
     bounds: np.ndarray  # sequence s is the units bounds[s]:bounds[s + 1]
     gaps: np.ndarray | None = None  # the text rules' verdict before each code point
     listed: np.ndarray | None = None  # where the user's words occur
-    # For tokens only:
+    # For tokens, and for characters that a Tok2Vec reads:
     docs: Sequence[Doc] = ()
     positions: np.ndarray | None = None  # each unit's index among all the tokens of `docs`
     tags: np.ndarray | None = None
-    are_tokens: bool = False  # Characters may have `docs` too, for a Tok2Vec.
+    are_tokens: bool = False
 
     def __len__(self) -> int:
         return len(self.starts)

@@ -1,27 +1,36 @@
 """Word list files, as jieba and pkuseg read them: a word, then perhaps a frequency and a tag."""
 
-import csv
 import re
 import warnings
 from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import regex
 from spacy.parts_of_speech import IDS
 
 from ..textfiles import FileError, read_lines
-from .lexicon import MAX_ENTRY_LENGTH
+from .lexicon import MAX_ENTRY_LENGTH, Entry
+from .matches import frequency_weight
 
 _NUMBER = re.compile(r"(\d{1,3}(,\d{3})+|\d+)(\.\d+)?([eE][+-]?\d+)?")
 _TAG = re.compile(r"[A-Za-z][A-Za-z0-9_.$-]*")
-_QUOTED = re.compile(r'"((?:[^"]|"")+)"\s*([,;]|$)')
-_THOUSANDS = re.compile(r"\d[,，]\d{3}(?!\d)")  # 41,250
-_SEMICOLONS = re.compile(r";\S")  # as between cells, and not in &nbsp; or ^_^;
+_QUOTED = r'"(?:[^"]|"")*+"'
+_CELLS = {
+    comma: re.compile(rf"(?:^|{comma})\s*+({_QUOTED}(?=\s*+(?:{comma}|$))|[^{comma}]*)")
+    for comma in ",;，；"
+}
+_THOUSANDS = re.compile(r"(^|\s)\d{1,3}([,，]\d{3})+(\s|$)")  # 41,250
+_SEMICOLONS = regex.compile(r";(?<!&#?\w{1,30};)(\S|(?<=\w;))")  # not those of &nbsp; or ^_^;
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
 _MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,;]|^\d+\s+[\u3400-\u9fff]")
+_WORD_COLUMN = r"words?|keywords?|term|text|entry|entity|name|\w{0,2}词[语条汇]?|\w{0,2}名称|实体"
+_OTHER_COLUMN = (
+    r"freq|frequency|count|weight|tag|pos|type|label|category"
+    r"|词频|频率|频次|权重|词性|标签|\w{0,2}类[型别]"
+)
 _TITLE = re.compile(
-    r'("?(words?|term|entry|entity|name|freq|frequency|count|tag|pos|type|label'
-    r'|词|词语|词条|词汇|单词|名称|实体|词频|频率|频次|词性|类型|类别|标签)"?([\s,，;]+|$)){2,3}',
+    rf'("?({_WORD_COLUMN})"?[\s,，;]|[^\t,，;]+[\t,，;])([\s,，;]*+"?({_OTHER_COLUMN})"?){{1,2}}',
     re.IGNORECASE,
 )
 # The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks, and of NER.
@@ -31,12 +40,22 @@ _TAG_SETS = """
     AD CC CS DT FW IJ JJ LC NN NR NT OD PN PU VA VC VE VV NNP NNS VB RB PER PERSON LOC ORG GPE
 """
 _COMMON_TAGS = {*_TAG_SETS.split(), *(universal for universal in IDS if len(universal) > 2)}
+_ANY_CASE = {tag.lower() for tag in _COMMON_TAGS if len(tag) > 1}
+_PACKAGE = str(Path(__file__).parents[1])
 
 
 class Listed(NamedTuple):
     word: str
     frequency: float
     tag: str
+
+
+def read_entries(
+    path: str | Path, tags: Collection[str] = (), encoding: str | None = None, closed: bool = False
+) -> list[Entry]:
+    """`read_word_list` for a lexicon, the commonest last: of 后 and 後, the last counts."""
+    listed = sorted(read_word_list(path, tags, encoding, closed), key=lambda one: one.frequency)
+    return [Entry(word, tag, frequency_weight(frequency)) for word, frequency, tag in listed]
 
 
 def read_word_list(
@@ -52,27 +71,20 @@ def read_word_list(
     closed: every entry needs one of `tags`.
     """
     spellings = {tag.lower(): tag for tag in tags} | {tag: tag for tag in tags}
-    is_first, doubts = True, []
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        has_tabs, line = "\t" in line.lstrip(), line.strip()
-        if not line:
-            continue
-        if is_first:
-            is_first = False
-            if _TITLE.fullmatch(line):
-                continue
-        if "\0" in line:
-            raise FileError(path, number, "found a NUL: if this is UTF-16, save it as UTF-8")
-        if has_tabs:
-            word, *fields = _split_tabs(line)
+    lines, doubts = _filled_lines(path, encoding), []
+    has_cells = any(_split_cells(line, spellings) for _, line in lines if "\t" not in line)
+    for number, line in lines:
+        if "\t" in line:
+            word, *fields = _split_tabs(line, spellings)
         else:
-            word, *fields = _split_commas(line, spellings) or _split_spaces(line, spellings)
-            if _MAY_END_EARLIER.search(word):
+            cells = _split_cells(line, spellings, has_cells)
+            word, *fields = cells or _split_spaces(line, spellings)
+            if _MAY_END_EARLIER.search(word) or (not (cells or fields) and _may_end_in_tag(word)):
                 doubts.append(f"line {number}: {word!r}")
         numbers = [field for field in fields if _NUMBER.fullmatch(field)]
         names = [field for field in fields if field not in numbers]
         is_numbered = word.isdecimal() and any(not (n.isascii() or n in tags) for n in names)
-        if len(numbers) > 1 or len(names) > 1 or is_numbered:
+        if len(numbers) > 1 or len(names) > 1 or is_numbered or not word:
             cause = f"expected a word, then at most a frequency and a tag, but found {line[:60]!r}"
             raise FileError(path, number, cause)
         if len(word) > MAX_ENTRY_LENGTH:
@@ -86,10 +98,11 @@ def read_word_list(
         if frequency:
             yield Listed(word, frequency, tag)
     if doubts:
+        others = f", as were {len(doubts) - 1} more like it" if doubts[1:] else ""
         warnings.warn(
-            f"{path}, {doubts[0]} was read as one word, space or comma and all ({len(doubts)} such "
-            "lines). To say where a word ends, put a tab after it.",
-            stacklevel=2,
+            f"{path}, {doubts[0]} was read as one word{others}. To say where a word ends, put a "
+            "tab after it.",
+            skip_file_prefixes=(_PACKAGE,),
         )
 
 
@@ -100,47 +113,77 @@ def unknown_type(word: str, tag: str, tags: Collection[str]) -> str:
     )
 
 
-def _split_commas(line: str, tags: Collection[str]) -> list[str]:
-    """The cells of a spreadsheet's row, or none if the commas belong to the word."""
-    if quoted := _QUOTED.match(line):
-        row = next(csv.reader([line], delimiter=quoted[2] or ",", skipinitialspace=True))
-        word, *cells = (cell.strip() for cell in row)
-        return [word, *filter(None, cells)] if word else []
-    for comma in ",;，":
-        word, *cells = (_unquoted(cell.strip()) for cell in line.split(comma))
-        if not (word and cells) or (comma == ";" and not _SEMICOLONS.search(line)):
+def _filled_lines(path: str | Path, encoding: str | None) -> list[tuple[int, str]]:
+    """The numbered lines, without a title or a spreadsheet's empty rows. A last tab is kept."""
+    lines = []
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if "\0" in line:
+            raise FileError(path, number, "found a NUL: if this is UTF-16, save it as UTF-8")
+        if (bare := line.strip()).strip(",; "):
+            lines.append((number, bare + "\t" * ("\t" in line.lstrip())))
+    return lines[1:] if lines and _TITLE.fullmatch(lines[0][1].rstrip("\t,;")) else lines
+
+
+def _is_known(field: str, tags: Collection[str], any_case: bool = True) -> bool:
+    lower = field.lower()
+    return field in _COMMON_TAGS or lower in tags or (any_case and lower in _ANY_CASE)
+
+
+def _may_end_in_tag(word: str) -> bool:
+    """As "Kubeflow NZ" does, but also "Air NZ"."""
+    return " " in word and (last := word.split()[-1]).isupper() and last.lower() in _ANY_CASE
+
+
+def _split_cells(line: str, tags: Collection[str], has_cells: bool = False) -> list[str]:
+    """The cells of a spreadsheet's row, or none if the commas belong to a word or a number.
+
+    has_cells: other lines are such rows, so "iPhone 15,300" is one too.
+    """
+    for comma, pattern in _CELLS.items():
+        if comma not in line or (comma == ";" and not _SEMICOLONS.search(line)):
             continue
-        cells = [cell for cell in cells if cell]
-        has_tag = any(cell in _COMMON_TAGS or cell.lower() in tags for cell in cells)
-        if comma != ";" and _THOUSANDS.search(line, len(word) - 1, len(word) + 5) and not has_tag:
+        first, *rest = pattern.findall(line)
+        word, cells = _unquoted(first), [cell for cell in map(_unquoted, rest) if cell]
+        has_tag = any(_is_known(cell, tags) for cell in cells)
+        if not (word and rest) or (_THOUSANDS.search(line) and not (has_tag or has_cells)):
             continue
-        if len(cells) <= 2 and (not cells or has_tag or any(map(_NUMBER.fullmatch, cells))):
+        is_quoted = word != first.strip()
+        if not cells or is_quoted or has_tag or any(map(_NUMBER.fullmatch, cells)):
             return [word, *cells]
     return []
 
 
-def _split_tabs(line: str) -> list[str]:
+def _split_tabs(line: str, tags: Collection[str]) -> list[str]:
     word, _, rest = line.partition("\t")
-    return list(map(_unquoted, [word.strip(), *rest.split()]))
+    if not rest and len(fields := _split_spaces(word, tags)) == 3 and not fields[0].isascii():
+        return fields  # jieba's line with a stray tab
+    return list(map(_unquoted, [word, *rest.split()]))
 
 
 def _unquoted(cell: str) -> str:
-    return quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(cell)) else cell
+    cell = cell.strip()
+    is_quoted = cell.startswith('"') and re.fullmatch(_QUOTED, cell)
+    return cell[1:-1].replace('""', '"').strip() if is_quoted else cell
 
 
 def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
     fields = line.rsplit(None, 2)
-    if len(fields) == 1:
-        return fields
-    word, last = line.rsplit(None, 1)
-    if _NUMBER.fullmatch(last):
-        swapped = len(fields) == 3 and (fields[1] in _COMMON_TAGS or fields[1].lower() in tags)
-        return fields if swapped else [word, last]
-    is_known = last in _COMMON_TAGS or last.lower() in tags
-    if len(fields) == 3 and _NUMBER.fullmatch(fields[1]):
+    if len(fields) == 3:
+        word, second, last = fields
+        is_latin = _LATIN_END.search(word)
         is_plain = _TAG.fullmatch(last) and (last.islower() or last.isupper())
-        is_tag = is_known or is_plain or not _LATIN_END.search(fields[0])
-        return fields if is_tag else [line]
-    if is_known or (_TAG.fullmatch(last) and last.islower() and not _LATIN_END.search(word)):
-        return [word, last]
-    return [line]
+        if _NUMBER.fullmatch(last):
+            is_whole = _is_known(second, tags, any_case=not is_latin)
+        else:
+            is_whole = _NUMBER.fullmatch(second) and (
+                is_plain or not is_latin or _is_known(last, tags)
+            )
+        if is_whole:
+            return [_unquoted(word), second, last]
+    if len(fields) > 1:
+        word, last = line.rsplit(None, 1)
+        is_latin = _LATIN_END.search(word)
+        is_tag = not is_latin and _TAG.fullmatch(last) and last.islower()
+        if is_tag or _NUMBER.fullmatch(last) or _is_known(last, tags, any_case=not is_latin):
+            return [_unquoted(word), last]
+    return [_unquoted(line)]

@@ -25,7 +25,7 @@ from . import storage
 from .calibration import Judged, fit_temperature
 from .gold_words import seen_words
 from .input_tags import check_input_tags, live_components, require_tagger
-from .resources import is_used, load_resources
+from .resources import JIEBA, is_used, jieba_notice, load_resources
 
 _FILE = "model"
 _ENOUGH = 5000  # predictions to fit a temperature to
@@ -123,7 +123,7 @@ class JointPipe(TrainablePipe):
         validate_get_examples((lambda: examples) if callable(get_examples) else None, method)
         assert isinstance(examples, list)
         if base is None:
-            self.cfg["temperature"] = 1.0
+            self.cfg.update(temperature=1.0, notice="")
         else:
             self.from_bytes(_load_component(base, self.name).to_bytes())
         if "tag" in self.attributes.names:
@@ -140,6 +140,8 @@ class JointPipe(TrainablePipe):
             unsettle(self.model)  # The task has changed, and the old weights say little of it.
         files = lexicon, gazetteer, clusters, vectors, variety
         load_resources(self.model, self.vocab, self.labels, *files)
+        if JIEBA in [*lexicon, *gazetteer]:
+            self.cfg["notice"] = jieba_notice()
         if self.attributes.reads("seen_") and not (seen := self.attributes.lexicons["seen"]):
             seen.add(seen_words(example.reference for example in examples))
         if meta:
@@ -308,6 +310,8 @@ class JointPipe(TrainablePipe):
         data = self.to_bytes()
         Path(path).mkdir(exist_ok=True)
         (Path(path) / _FILE).write_bytes(data)
+        if notice := self.cfg.get("notice"):
+            (Path(path) / "LICENSE").write_text(notice, "utf8")
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         file = Path(path) / _FILE

@@ -11,13 +11,13 @@ from spacy.attrs import IDX
 from spacy.tokens import Doc, Span
 
 from ..features.units import Units, doc_slices
-from .extensions import SPAN
+from .extensions import SPAN, key
 
 
 def set_token_probabilities(
     doc: Doc, name: str, offsets: Iterable[int], probabilities: Iterable[float]
 ) -> None:
-    keys = [("._.", name, offset, None) for offset in offsets]
+    keys = [key(name, offset) for offset in offsets]
     doc.user_data.update(zip(keys, probabilities, strict=True))
 
 
@@ -33,15 +33,14 @@ def set_unit_probabilities(
 
 def set_span_probability(span: Span, probability: float) -> None:
     """spaCy keys a span's values by its offsets alone, so the labels over one span share a dict."""
-    key = "._.", SPAN, span.start_char, span.end_char
-    span.doc.user_data.setdefault(key, {})[span.label_] = probability
+    labels = span.doc.user_data.setdefault(key(SPAN, span.start_char, span.end_char), {})
+    labels[span.label_] = probability
 
 
 def copy_without(doc: Doc, name: str) -> Doc:
     """A copy that lacks one kind of probability."""
     doc = doc.copy()
-    for key in [
-        key for key in doc.user_data if isinstance(key, tuple) and key[:2] == ("._.", name)
-    ]:
-        del doc.user_data[key]
+    for place in list(doc.user_data):
+        if isinstance(place, tuple) and place[:2] == key(name, 0)[:2]:
+            del doc.user_data[place]
     return doc

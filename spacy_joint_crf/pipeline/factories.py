@@ -1,6 +1,6 @@
 """The component factories. Chinese pipelines get the same ones with Chinese defaults.
 
-Every `Language` loads this file, so a component and numba are imported only when one is made.
+Every `Language` loads this file, so each factory imports its component, and numba, when called.
 """
 
 from collections.abc import Callable

@@ -17,10 +17,10 @@ from thinc.api import Model
 from ..compiled.jit import kernel
 from ..crf.chain import Lattice, best_path
 from ..crf.loss import exclusion_loss
-from ..features.lexicon import Lexicon
+from ..features.lexicon import Entry, Lexicon
 from ..features.rules import JOIN
 from ..features.units import Units, doc_slices, token_array
-from ..features.wordlists import read_word_list, unknown_type
+from ..features.wordlists import read_entries, unknown_type
 from ..gold import BEGINS, INSIDE, MISSING, OUTSIDE
 from . import confidence, extensions
 from .alignment import Alignment, Side, touches
@@ -29,7 +29,15 @@ from .gold_entities import allowed_labels, gold_marks, incorrect_spans, misalign
 from .schemes import ChunkScheme
 from .scorers import Items, entity_items
 from .segmenter import trains_segmenter
-from .user_words import Words, as_entries, find_matches, is_forced, longest_first, matches_in
+from .user_words import (
+    Words,
+    as_entries,
+    find_matches,
+    is_forced,
+    longest_first,
+    matches_in,
+    with_force,
+)
 
 CANDIDATES = "crf_candidates"
 
@@ -69,21 +77,7 @@ class EntityRecognizer(ChainPipe):
 
         force: make the entries entities wherever they are whole tokens.
         """
-        entries = sorted(as_entries(words, force), key=lambda entry: bool(entry.tag))
-        gazetteer = self.attributes.lexicons["gaz"]
-        learned = gazetteer.tags if gazetteer and not force else []
-        if learned and not all(entry.tag for entry in entries):  # Such a name erases no type.
-            learned, lists = self._learned_types(), (gazetteer, self.user_words)
-            entries = [e for e in entries if e.tag or not any(own.tag_of(e.word) for own in lists)]
-        weighed = [entry for entry in entries if entry.tag in learned]
-        imposed = [entry for entry in entries if entry.tag not in learned]
-        for word, kind, _ in imposed:
-            self._require_initialized()
-            if kind not in self._numbers:
-                raise ValueError(unknown_type(word, kind, self._numbers))
-        self.user_words.remove(entry.word for entry in weighed)
-        self.user_words.add(imposed)
-        gazetteer.add(weighed)
+        self._add_entries(as_entries(words), force)
 
     def load_words(
         self, path: str | Path, force: bool = False, encoding: str | None = None
@@ -91,9 +85,24 @@ class EntityRecognizer(ChainPipe):
         """`add_words` from a file with a name and a type on each line."""
         learned = [] if force else self._learned_types()
         types = dict.fromkeys(filter(None, [*self.labels, *learned]))
-        entries = read_word_list(path, types, encoding, self.is_initialized and "" not in learned)
-        typed_last = sorted(entries, key=lambda entry: bool(entry.tag))
-        self.add_words({word: tag for word, _, tag in typed_last}, force)
+        closed = self.is_initialized and "" not in learned
+        self._add_entries(read_entries(path, types, encoding, closed), force)
+
+    def _add_entries(self, entries: list[Entry], force: bool) -> None:
+        gazetteer = self.attributes.lexicons["gaz"]
+        learned = gazetteer.tags if gazetteer and not force else []
+        if learned and not all(entry.tag for entry in entries):  # Such a name erases no type.
+            learned, lists = self._learned_types(), (gazetteer, self.user_words)
+            entries = [e for e in entries if e.tag or not any(own.get(e.word).tag for own in lists)]
+        weighed = [entry for entry in entries if entry.tag in learned]
+        imposed = [entry for entry in entries if entry.tag not in learned]
+        for word, kind, _ in imposed:
+            self._require_initialized()
+            if kind not in self._numbers:
+                raise ValueError(unknown_type(word, kind, self._numbers))
+        self.user_words.remove(entry.word for entry in weighed)
+        self.user_words.add(with_force(imposed, force))
+        gazetteer.merge(weighed)
 
     def _learned_types(self) -> list[str]:
         """The types of the model's gazetteer, with "" if some of its names have none."""

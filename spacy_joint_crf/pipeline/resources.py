@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,12 +10,11 @@ from spacy.vocab import Vocab
 from thinc.api import Model
 
 from ..features.attributes import cluster_classes
-from ..features.lexicon import Entry, Lexicon
+from ..features.lexicon import Entry
 from ..features.lexicon_vectors import character_vectors
-from ..features.matches import frequency_weight
 from ..features.variety import read_variety
 from ..features.vectors import read_clusters, read_vectors
-from ..features.wordlists import read_word_list
+from ..features.wordlists import read_entries
 from ..models.pretrained import Vectors, start_embeddings
 
 JIEBA = "jieba"
@@ -52,7 +52,8 @@ def load_resources(
             )
     for name, paths in [("lex", lexicon), ("gaz", gazetteer)]:
         for path in paths:
-            _extend(attributes.lexicons[name], _read_entries(path, labels))
+            entries = _jieba_entries() if path == JIEBA else read_entries(path, labels)
+            attributes.lexicons[name].merge(entries)
     if clusters:
         attributes.clusters = cluster_classes(read_clusters(clusters))
     if variety:
@@ -71,20 +72,10 @@ def _jieba_vectors() -> Vectors:
     return character_vectors(_jieba_entries())
 
 
-def _extend(lexicon: Lexicon, entries: list[Entry]) -> None:
-    """A word that is listed already keeps its tag or its frequency, unless it is given another."""
-    old = {entry.word: entry for entry in lexicon.entries()}
-    pairs = ((entry, old.get(entry.word, entry)) for entry in entries) if old else ()
-    merged = [Entry(new.word, new.tag or was.tag, new.weight or was.weight) for new, was in pairs]
-    lexicon.add(merged or entries)
-
-
-def _read_entries(path: str, labels: Sequence[str]) -> list[Entry]:
-    if path == JIEBA:
-        return _jieba_entries()
-    # Of spellings that fold alike, such as 后 and 後, the last counts. That must be the commonest.
-    entries = sorted(read_word_list(path, labels), key=lambda e: (e.frequency, bool(e.tag)))
-    return [Entry(word, tag, frequency_weight(frequency)) for word, frequency, tag in entries]
+def jieba_notice() -> str:
+    """What every copy of the dictionary must carry."""
+    text = (files("spacy_joint_crf.features") / "data" / "LICENSE-jieba").read_text("utf8")
+    return f"This component holds the dictionary of jieba, under this licence.\n\n{text}"
 
 
 @lru_cache(maxsize=1)
@@ -95,4 +86,4 @@ def _jieba_entries() -> list[Entry]:
             "This config uses jieba's dictionary, but jieba is not installed. Install "
             "spacy-joint-crf with its extra 'train', or remove the lexicon from [initialize]."
         )
-    return _read_entries(str(Path(spec.origin).with_name("dict.txt")), ())
+    return read_entries(Path(spec.origin).with_name("dict.txt"))

@@ -22,7 +22,7 @@ from ..crf.chain import Lattice, Posterior, best_path
 from ..features.lexicon import Lexicon
 from ..features.rules import BREAK, FREE, JOIN
 from ..features.units import Units, character_units
-from ..features.wordlists import read_word_list
+from ..features.wordlists import read_entries
 from ..models.chain import preview
 from . import confidence, extensions, tokens
 from .alignment import Alignment
@@ -39,10 +39,8 @@ from .user_words import (
     is_forced,
     longest_first,
     matches_in,
+    with_force,
 )
-
-USER_TAG = "crf_user_tag"
-"""The token value in `doc.user_data` through which a listed word's tag reaches the tagger."""
 
 NEEDS_TOKENIZER = (
     "The component '{name}' works through its own tokenizer, which this pipeline lacks. In the "
@@ -143,7 +141,7 @@ class Segmenter(ChainPipe):
             confidence.set_token_probabilities(doc, extensions.WORD, offsets, values)
         if len(self.user_words.tags) > 1:
             for offset, tag in self._user_tags(units, path):
-                doc.user_data["._.", USER_TAG, offset, None] = tag
+                doc.user_data[extensions.key(extensions.USER_TAG, offset)] = tag
         return doc
 
     def add_words(self, words: Words, force: bool = False) -> None:
@@ -152,13 +150,13 @@ class Segmenter(ChainPipe):
         words: a list, or a dict of word to tag. The tagger uses a tag that is in its tag set.
         force: keep them whole even where that splits a word that the model is sure of.
         """
-        self.user_words.add(as_entries(words, force))
+        self.user_words.add(with_force(as_entries(words), force))
 
     def load_words(
         self, path: str | Path, force: bool = False, encoding: str | None = None
     ) -> None:
         """`add_words` from a file in jieba's or pkuseg's format."""
-        self.add_words({word: tag for word, _, tag in read_word_list(path, (), encoding)}, force)
+        self.user_words.add(with_force(read_entries(path, (), encoding), force))
 
     def remove_words(self, words: Words) -> None:
         """Undo `add_words`."""

@@ -19,7 +19,6 @@ from .alignment import Alignment, Side
 from .chain import Analysis, ChainPipe
 from .input_tags import allow_new_tags
 from .scorers import Items, word_items
-from .segmenter import USER_TAG
 from .universal import PartsOfSpeech
 
 _WHITESPACE = "_SP"
@@ -56,8 +55,9 @@ class Tagger(ChainPipe):
             return None
         labels = []
         for doc in units.docs:
-            keys = (("._.", USER_TAG, offset, None) for offset in doc.to_array(IDX).tolist())
-            labels += [self._numbers.get(doc.user_data.get(key), -1) for key in keys]
+            for offset in doc.to_array(IDX).tolist():
+                tag = doc.user_data.get(extensions.key(extensions.USER_TAG, offset), "")
+                labels.append(self._numbers.get(tag, self._any_case.get(tag.lower(), -1)))
         return np.array(labels)[units.positions] if max(labels, default=-1) >= 0 else None
 
     def set_annotations(self, docs: Iterable[Doc], analysis: Analysis) -> None:
@@ -123,6 +123,7 @@ class Tagger(ChainPipe):
         self._set_output(len(labels))
         self._hashes = self._label_hashes(labels)
         self._numbers = {label: number for number, label in enumerate(labels)}
+        self._any_case = {label.lower(): number for label, number in self._numbers.items()}
         self._columns = np.arange(self.model.shims[0].width)
 
     def _learn(self, examples: Sequence[Example]) -> float:

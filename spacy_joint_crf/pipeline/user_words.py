@@ -30,8 +30,7 @@ class Match(NamedTuple):
     tag: str
 
 
-def as_entries(words: Words, force: bool = False) -> list[Entry]:
-    """Entries whose weight says whether they are forced."""
+def as_entries(words: Words) -> list[Entry]:
     if isinstance(words, str):
         raise TypeError(f"Give a list of words or a dict of word to tag, as in [{words!r}].")
     pairs = words.items() if isinstance(words, Mapping) else ((word, None) for word in words)
@@ -40,8 +39,14 @@ def as_entries(words: Words, force: bool = False) -> list[Entry]:
         if not isinstance(word, str) or not isinstance(tag, str | None):
             raise TypeError(f"A word and its tag must be strings, not {word!r} and {tag!r}.")
         if word := word.strip():
-            entries.append(Entry(word, tag or "", int(force)))
+            entries.append(Entry(word, tag or ""))
     return entries
+
+
+def with_force(entries: Iterable[Entry], force: bool) -> list[Entry]:
+    """Entries whose weight says whether they are forced. One with a tag outlasts one without."""
+    in_order = sorted(entries, key=lambda entry: bool(entry.tag))
+    return [Entry(word, tag, int(force)) for word, tag, _ in in_order]
 
 
 def find_matches(lexicon: Lexicon, units: Units) -> np.ndarray:

@@ -44,9 +44,8 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
         "tokenizer": base,
         "vocab": base,
     }
-    if (
-        nlp.config["nlp"]["tokenizer"].get("segmenter") == "pkuseg"
-    ):  # It loads a model to initialize.
+    # pkuseg loads a model to initialize.
+    if nlp.config["nlp"]["tokenizer"].get("segmenter") == "pkuseg":
         assert nlp.path is not None
         folder = nlp.path.resolve() / "tokenizer" / "pkuseg_model"
         config["initialize"]["tokenizer"] = {"pkuseg_model": str(folder)}

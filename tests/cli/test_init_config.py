@@ -56,6 +56,8 @@ def test_a_config_trains_and_the_saved_pipeline_scores_the_same(
 ):
     config = init_config(tmp_path / "config.cfg", "--lang", lang, *options.split())
     train(config, tmp_path / "out", overrides={**paths(lang), **QUICK})
+    notices = [file.read_text("utf8") for file in (tmp_path / "out").glob("model-last/*/LICENSE")]
+    assert ["Sun Junyi" in notice for notice in notices] == [True] * (lang == "zh")
     nlp = spacy.load(tmp_path / "out" / "model-last")
     [dev] = spacy.util.resolve_dot_names(nlp.config.interpolate(), ["corpora.dev"])
     assert nlp.evaluate(dev(nlp))[score] == pytest.approx(nlp.meta["performance"][score])

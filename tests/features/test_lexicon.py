@@ -51,3 +51,9 @@ def test_saving_keeps_the_numbers_of_tags():
     lexicon = Lexicon([Entry("奥斯陆", "LOC"), Entry("王丽", "PER"), Entry("北京", "LOC")])
     lexicon.remove(["奥斯陆"])
     assert Lexicon.from_dict(lexicon.to_dict()).tags == lexicon.tags == ["", "LOC", "PER"]
+
+
+def test_merging_erases_no_tag_or_weight_in_any_spelling():
+    lexicon = Lexicon([Entry("后来", "t", 40)])
+    lexicon.merge([Entry("後來"), Entry("东湖", "LOC"), Entry("東湖", "", 5)])
+    assert lexicon.entries() == [("後來", "t", 40), ("東湖", "LOC", 5)]

@@ -50,6 +50,18 @@ def write(tmp_path):
         ("Nova 12 Pro", ("Nova 12 Pro", 1, "")),
         ("Nova 12\tnz", ("Nova 12", 1, "nz")),
         ("Nova 12\t", ("Nova 12", 1, "")),
+        ("歼20,500", ("歼20", 500, "")),
+        ('星澜湾,"1,200",ns', ("星澜湾", 1200, "ns")),
+        ('Nova Pad,"1,200"', ("Nova Pad", 1200, "")),
+        ("星澜湾；10；ns", ("星澜湾", 10, "ns")),
+        ("星澜湾; LOC", ("星澜湾", 1, "LOC")),
+        ("星澜湾 10 ns\t", ("星澜湾", 10, "ns")),
+        ('"Nova Pad" 10 nz', ("Nova Pad", 10, "nz")),
+        ('"Nova Pad"', ("Nova Pad", 1, "")),
+        ("星澜湾 NS", ("星澜湾", 1, "NS")),
+        ("Kubeflow,NZ", ("Kubeflow", 1, "NZ")),
+        ("Kubeflow 10 Nz", ("Kubeflow", 10, "Nz")),
+        ("record label", ("record label", 1, "")),
         ("New York loc", ("New York", 1, "LOC")),
     ],
 )
@@ -57,13 +69,23 @@ def test_lines(write, line, entry):
     assert list(read_word_list(write(line), ["LOC"])) == [entry]
 
 
-@pytest.mark.parametrize("line", ["维生素 C", "你好,世界"])
+@pytest.mark.parametrize("line", ["维生素 C", "你好,世界", "Air NZ"])
 def test_a_field_that_may_be_a_tag_is_pointed_out(write, line):
     with pytest.warns(UserWarning, match=f"line 2: '{line}' was read as one word"):
         assert [entry.word for entry in read_word_list(write(f"茶\n{line}"))] == ["茶", line]
 
 
-@pytest.mark.parametrize("title", ["entity,label", "实体\t类别", '"词语","词性"'])
+@pytest.mark.parametrize(
+    ("other", "entry"),
+    [("星澜湾,10\n,,", ("iPhone 15", 300, "")), ("茶 10", ("iPhone", 15300, ""))],
+)
+def test_the_other_lines_tell_a_comma_between_cells_from_one_in_a_number(write, other, entry):
+    assert list(read_word_list(write(f"iPhone 15,300\n{other}")))[::2] == [entry]
+
+
+@pytest.mark.parametrize(
+    "title", ["text,label", "实体名称\t实体类型", '"词语","词性"', "药品\t权重\t", "keyword weight"]
+)
 def test_a_closed_set_of_tags(write, title):
     entries = read_word_list(write(f"{title}\n北京\tloc\n上海\tLCO"), ["LOC"], closed=True)
     assert next(entries) == ("北京", 1, "LOC")
@@ -82,6 +104,7 @@ def test_files_as_people_save_them(write, encoding):
     [
         (read_word_list, "好\n坏\t1\t2\n"),
         (read_word_list, "好\n" + "长" * 300),
+        (read_word_list, "好\nKubeflow,10,nz,x\n"),
         (read_word_list, "好\n2\t氯吡格雷\n"),
         (read_vectors, "a 1 2\nb 1\n"),
         (read_vectors, "a 1 2\nb 1 nan\n"),

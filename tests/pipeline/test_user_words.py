@@ -63,7 +63,9 @@ def test_other_sentences_are_untouched(chinese, segmenter, analysis):
 
 def test_a_file_with_tags_is_saved_with_the_pipeline(chinese, segmenter, tmp_path):
     path = tmp_path / "words.txt"
-    path.write_text("\ufeffOpen Lab平台 300 nz\r\n云盘柜 25\r\n智慧灯杆 q\r\n共享雨伞\r\n", "utf8")
+    path.write_text(
+        "\ufeffOpen Lab平台 300 nz\r\n云盘柜 25\r\n智慧灯杆 9 Q\r\n共享雨伞\r\n智慧灯杆", "utf8"
+    )
     segmenter.load_words(path)
     chinese.to_disk(tmp_path / "pipeline")
     path.unlink()
