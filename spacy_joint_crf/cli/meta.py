@@ -33,7 +33,7 @@ def meta(
     code: Code = None,
     force: Annotated[bool, Option("--force", "-F", help="Overwrite earlier tables.")] = False,
 ) -> None:
-    """Label raw text, and rank each template's features by how often they fire there.
+    """Label raw text, and grade each template's features by how often they fire and win there.
 
     Writes a table for each component. Train again with them through init-config --resources DIR.
     An interrupted run resumes from its finished shards.

@@ -2,11 +2,15 @@
 
 A record is one uint64: a feature's key, with its template's number and a lane in the low 24 bits.
 The lane is a label's number, or an arc's direction and distance.
+
+A record's grade is 4 * level + bucket. The bucket ranks its wins within its template. That mostly
+tells how common the feature is, so the level adds what share of its chances it won.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import srsly
@@ -14,25 +18,37 @@ import srsly
 from ..textfiles import FileError
 
 OTHER, LOW, MIDDLE, HIGH = range(4)
+BUCKETS, LEVELS = 4, 6
 
 KEY = ~np.uint64(2**24 - 1)
 MAX_TEMPLATES = 256
-MAX_RECORDS = 2**24 - 2
+MAX_LANES = 1024
 
 _LANE_BITS = 16
-_SHARES = {HIGH: 0.1, MIDDLE: 0.3}
-_LARGEST_COUNT = 2**16  # larger counts are not told apart
+_TOPS = 0.1, 0.3  # of a template's records, that are HIGH, and MIDDLE or HIGH
+_LEVEL_EDGES = [0.03, 0.15, 0.4, 0.7, 0.95]
+_LARGEST_COUNT = 2**16 - 1  # larger counts are not told apart
 _PART = 4_000_000  # records that are merged at a time
 _FORMAT = 1
 
 
-def count_records(keys: np.ndarray, lanes: np.ndarray) -> np.ndarray:
-    """uint64 (2, records): the sorted records of features[t, i] firing in lanes[i], and counts."""
-    if len(keys) > MAX_TEMPLATES:
-        raise ValueError(f"Meta features take up to {MAX_TEMPLATES} templates, not {len(keys)}.")
-    templates = np.arange(len(keys), dtype=np.uint64)[:, None] << _LANE_BITS
-    records = keys & KEY | templates | lanes.astype(np.uint64)
-    return np.array(np.unique(records, return_counts=True), np.uint64)
+class Fired(NamedTuple):
+    """The features of some candidate labels or arcs."""
+
+    keys: np.ndarray  # (templates, candidates)
+    lanes: np.ndarray
+    won: np.ndarray  # whether each is part of the best analysis
+
+
+def count_records(fired: Fired) -> np.ndarray:
+    """uint64 (3, records): the sorted records, how often each fired, and how often it won."""
+    templates = np.arange(len(fired.keys), dtype=np.uint64)[:, None] << _LANE_BITS
+    every = fired.keys & KEY | templates | fired.lanes.astype(np.uint64)
+    records, counts = np.unique(every, return_counts=True)
+    losers, losses = np.unique(every[:, ~fired.won], return_counts=True)
+    counted = np.array([records, counts, counts], np.uint64)
+    counted[2, records.searchsorted(losers)] -= losses.astype(np.uint64)
+    return counted
 
 
 def template_of(records: np.ndarray) -> np.ndarray:
@@ -48,30 +64,46 @@ class MetaTable:
     templates: list[str]
     lanes: list[str]
     records: np.ndarray  # sorted
-    buckets: np.ndarray
+    grades: np.ndarray
 
     @classmethod
     def from_counts(
-        cls, templates: list[str], lanes: list[str], files: Sequence[Path], limit: int
+        cls,
+        templates: list[str],
+        lanes: list[str],
+        files: Sequence[Path],
+        limit: int,
+        lanes_compete: bool,
     ) -> MetaTable:
-        """Rank what `count_records` found, saved in `.npy` files, and keep the commonest.
+        """Grade what `count_records` found, saved in `.npy` files, and keep the commonest.
 
         Within a template, the top tenth is HIGH, the next fifth MIDDLE and the rest LOW. Records
-        with the same count share the lower bucket, and those seen once are dropped.
+        with as many wins share the lower bucket, those with under two are OTHER, and those that
+        fired once are dropped.
+
+        lanes_compete: a feature's firing in one lane was a chance for all the others.
         """
-        histogram = np.zeros((len(templates), _LARGEST_COUNT + 1), np.int64)
-        records, counts, least = np.zeros(0, np.uint64), np.zeros(0, np.uint32), 2
-        for more, totals in _merged(files):
-            totals = np.minimum(totals, _LARGEST_COUNT).astype(np.uint32)
-            np.add.at(histogram, (template_of(more), totals), 1)
-            at_least = histogram.sum(0)[::-1].cumsum()[::-1]
-            least = max(least, int(np.count_nonzero(at_least > limit)))
-            records = np.append(records[counts >= least], more[totals >= least])
-            counts = np.append(counts[counts >= least], totals[totals >= least])
-        ranks = histogram[:, ::-1].cumsum(1)[:, ::-1]
-        shares = ranks[template_of(records), counts] / ranks[template_of(records), 2]
-        buckets = LOW + sum((shares <= share).astype(np.uint8) for share in _SHARES.values())
-        return cls(templates, lanes, records, np.asarray(buckets))
+        by_wins = np.zeros((len(templates), _LARGEST_COUNT + 1), np.int64)
+        by_count, least = np.zeros(_LARGEST_COUNT + 1, np.int64), 2
+        records, facts = np.zeros(0, np.uint64), np.zeros((3, 0), np.uint16)
+        for more, counts, wins in _merged(files):
+            chances = counts
+            if lanes_compete:
+                _, features = np.unique(more >> _LANE_BITS, return_inverse=True)
+                chances = np.bincount(features, counts)[features]
+            levels = np.digitize(wins / chances, _LEVEL_EDGES)
+            own = np.minimum([counts, wins, levels], _LARGEST_COUNT).astype(np.uint16)
+            np.add.at(by_wins, (template_of(more), own[1]), 1)
+            np.add.at(by_count, own[0], 1)
+            least = max(least, int(np.count_nonzero(by_count[::-1].cumsum() > limit)))
+            old, new = facts[0] >= least, own[0] >= least
+            records = np.append(records[old], more[new])
+            facts = np.hstack([facts[:, old], own[:, new]])
+        _, wins, levels = facts
+        ranks, owners = by_wins[:, ::-1].cumsum(1)[:, ::-1], template_of(records)
+        buckets = LOW + sum(ranks[owners, wins] <= top * ranks[owners, 2] for top in _TOPS)
+        grades = BUCKETS * levels + np.where(wins > 1, buckets, OTHER)
+        return cls(templates, lanes, records, grades.astype(np.uint8))
 
     def renumbered(self, templates: Sequence[str], lanes: Sequence[str]) -> MetaTable:
         """The table for a model with these templates and lanes. What it lacks is dropped."""
@@ -83,7 +115,7 @@ class MetaTable:
         lane = numbers(self.lanes, lanes)[lane_of(self.records)]
         kept = (t >= 0) & (lane >= 0)
         records = self.records[kept] & KEY | (t[kept] << _LANE_BITS | lane[kept]).astype(np.uint64)
-        return MetaTable(list(templates), list(lanes), records, self.buckets[kept])
+        return MetaTable(list(templates), list(lanes), records, self.grades[kept])
 
     def to_disk(self, path: Path) -> None:
         srsly.write_msgpack(path, {"format": _FORMAT, **vars(self)})
@@ -103,18 +135,17 @@ class MetaTable:
             ) from error
 
 
-def _merged(files: Sequence[Path]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """The records seen more than once with their total counts, one range of keys at a time."""
+def _merged(files: Sequence[Path]) -> Iterator[tuple[np.ndarray, ...]]:
+    """The records with their total counts and wins, one range of keys at a time."""
     sizes = (np.load(file, mmap_mode="r").shape[1] for file in files)
     parts = sum(sizes) // _PART + 1
-    edges = [k * 2**64 // parts for k in range(parts)]
+    edges = [(k * 2**40 // parts) << 24 for k in range(parts)]
     for low, high in zip(edges, [*edges[1:], 2**64 - 1], strict=True):
         pieces = []
         for file in files:
             counted = np.load(file, mmap_mode="r")
             start, end = counted[0].searchsorted(np.array([low, high], np.uint64))
             pieces.append(np.array(counted[:, start:end]))
-        records, counts = np.hstack(pieces)
+        records, counts, wins = np.hstack(pieces)
         records, which = np.unique(records, return_inverse=True)
-        totals = np.bincount(which, counts)
-        yield records[totals > 1], totals[totals > 1]
+        yield records, np.bincount(which, counts), np.bincount(which, wins)

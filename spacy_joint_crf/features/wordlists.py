@@ -175,15 +175,14 @@ def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
         if _NUMBER.fullmatch(last):
             is_whole = _is_known(second, tags, any_case=not is_latin)
         else:
-            is_whole = _NUMBER.fullmatch(second) and (
-                is_plain or not is_latin or _is_known(last, tags)
-            )
+            is_tag = bool(is_plain) or not is_latin or _is_known(last, tags)
+            is_whole = is_tag and bool(_NUMBER.fullmatch(second))
         if is_whole:
             return [_unquoted(word), second, last]
     if len(fields) > 1:
         word, last = line.rsplit(None, 1)
         is_latin = _LATIN_END.search(word)
-        is_tag = not is_latin and _TAG.fullmatch(last) and last.islower()
+        is_tag = not is_latin and bool(_TAG.fullmatch(last)) and last.islower()
         if is_tag or _NUMBER.fullmatch(last) or _is_known(last, tags, any_case=not is_latin):
             return [_unquoted(word), last]
     return [_unquoted(line)]

@@ -1,10 +1,10 @@
 """The scores of meta features, for any scorer that sums rows of weights over templates.
 
-    score[i, lane] = sum over t of  by_lane[t, b, lane] + by_context[owner of i, t, b]
+    score[i, lane] = sum over t of  by_context[owner of i, t, grade] + by_lane[t, lane, level]
 
-where b is the bucket of template t's feature at i with that lane. A context's weights are the sum
-of a row for all contexts, one for its tag, and one for its word if that is among the commonest.
-The bucket OTHER scores zero, so a feature that the table lacks costs one lookup.
+where the grade and its level are those of template t's feature at i with that lane. A context's
+weights are the sum of a row for all contexts, one for its tag, and one for its word if that is
+among the commonest. A feature that the table lacks scores zero, and costs one lookup.
 """
 
 import zlib
@@ -19,14 +19,14 @@ from ..compiled.jit import kernel
 from ..compiled.simd import padded
 from ..features.attributes import WordClasses
 from ..features.hashing import SEED, build_slots
-from ..features.meta import KEY, MetaTable, lane_of
+from ..features.meta import BUCKETS, KEY, LEVELS, MetaTable, lane_of
 from ..features.spelling import word_hashes
 from ..features.units import Units
 from .packed import ROW_BITS, find_rows
 from .sparse import Learning, Noise, SparseTable
 
-_BUCKETS = 4
-_LAST = 1  # An entry is lane << 3 | bucket << 1 | whether it is its key's last.
+_GRADES = BUCKETS * LEVELS
+_LAST = 1  # An entry is lane << 6 | grade << 1 | whether it is its key's last.
 _LEARNING = Learning(rate=0.03, smoothing=1.0)
 _ODD = np.uint64(0xD6E8FEB86659FD93)
 
@@ -49,11 +49,11 @@ class MetaScorer(Shim):
         """`table` is numbered as the model is, and `common_words` are `word` attributes."""
         keys = table.records & KEY
         is_last = keys != np.append(keys[1:], ~keys[-1:])
-        entries = lane_of(table.records) << 3 | table.buckets.astype(np.uint16) << 1 | is_last
+        entries = lane_of(table.records) << 6 | table.grades.astype(np.uint16) << 1 | is_last
         self._index(keys[is_last], entries, common_words)
         self._shape = len(table.templates), len(table.lanes)
-        self._by_context = SparseTable(padded(_BUCKETS * len(table.templates) or 1), _LEARNING)
-        self._by_lane = SparseTable(padded(_BUCKETS * len(table.lanes) or 1), _LEARNING)
+        self._by_context = SparseTable(padded(_GRADES * len(table.templates) or 1), _LEARNING)
+        self._by_lane = SparseTable(padded(LEVELS * len(table.lanes) or 1), _LEARNING)
 
     def _index(self, keys: np.ndarray, entries: np.ndarray, common_words: np.ndarray) -> None:
         self._entries = np.append(np.uint16(0), entries)[:, None]
@@ -154,8 +154,8 @@ def _exchange(
             place = places[t, i]
             while place:
                 entry = np.intp(entries[place, 0])
-                lane, bucket = entry >> 3, entry >> 1 & 3
-                column, cell = _BUCKETS * t + bucket, _BUCKETS * lane + bucket
+                lane, grade = entry >> 6, entry >> 1 & 31
+                column, cell = _GRADES * t + grade, LEVELS * lane + grade // BUCKETS
                 if backward:
                     by_context[owners[i], column] += scale * scores[i, lane]
                     by_lane[t, cell] += scale * scores[i, lane]

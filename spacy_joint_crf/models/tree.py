@@ -19,7 +19,7 @@ from thinc.api import Model
 from ..compiled.simd import LANES, padded
 from ..crf.tree import TreeLattice, TreePosterior, all_arcs, best_tree
 from ..crf.tree_pruning import likely_arcs, with_siblings
-from ..features.arcs import NOBODY
+from ..features.meta import Fired
 from ..features.templates import Featurizer
 from ..features.units import Units
 from .chain import Mode, check_mode, fit_shape
@@ -253,13 +253,13 @@ def _second_pass(
     return lattices, backprop
 
 
-def fired_arcs(model: Model, units: Units, tree: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The keys of a tree's arc features, once for each of an arc's two lanes.
+def fired_arcs(model: Model, units: Units, ends: np.ndarray, won: np.ndarray) -> Fired:
+    """The features of the arcs (heads, dependents), once for each of an arc's two lanes.
 
     Roots are left out: they would share the meta weights of leftward arcs, whose lane they use.
     """
-    tokens = np.flatnonzero(tree != np.arange(len(tree)))
-    ends, templates = np.array([tree[tokens], tokens]), model.attrs["design"].templates
-    keys = templates.arcs(model.attrs["featurizer"](units), ends, apart=ends[0] == NOBODY)
+    is_arc = ends[0] != ends[1]
+    ends, won, templates = ends.compress(is_arc, 1), won[is_arc], model.attrs["design"].templates
+    keys = templates.arcs(model.attrs["featurizer"](units), ends, apart=np.zeros_like(won))
     lanes = distance_lanes(*ends)
-    return np.hstack([keys, keys]), np.append(lanes, any_distance(lanes))
+    return Fired(np.tile(keys, 2), np.append(lanes, any_distance(lanes)), np.tile(won, 2))

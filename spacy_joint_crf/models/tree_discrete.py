@@ -118,7 +118,9 @@ class DiscreteScorer:
         callbacks = [backprop_rows]
         if self.meta and templates is self.templates.arcs:
             (meta, contexts), more = self.meta, np.zeros_like(rows)
-            callbacks.append(meta.add_to(more, keys, contexts, self.noise, tokens[0]))
+            # A root has no head, but its features are in no table, so any context will do.
+            heads = np.maximum(tokens[0], 0)
+            callbacks.append(meta.add_to(more, keys, contexts, self.noise, heads))
             rows += more if self.noise else more * np.float32(self.trust)
         exact = np.arange(0, rows.size, LANES) + lanes
 

@@ -16,7 +16,7 @@ from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer, set_dropout_rate
 
 from ..features.attributes import Attributes
-from ..features.meta import MetaTable
+from ..features.meta import Fired, MetaTable
 from ..features.spelling import word_hashes
 from ..features.units import Units, token_array, token_units
 from ..models.encoder import reads_docs
@@ -38,6 +38,7 @@ class JointPipe(TrainablePipe):
     be changed when a pipeline is loaded.
     """
 
+    lanes_compete = True  # A label's meta features are weighed against the other labels'.
     _meta_words = 1000  # the commonest words, which have meta features of their own
 
     def __init__(
@@ -220,16 +221,16 @@ class JointPipe(TrainablePipe):
         """The names of what a feature of those templates is counted with."""
         return list(self.labels[: self.cfg["trained"]])
 
-    def fired_features(self, docs: Sequence[Doc]) -> tuple[np.ndarray, np.ndarray]:
-        """The keys (templates, positions) of the best analysis of `docs`, and their lanes."""
+    def fired_features(self, docs: Sequence[Doc]) -> Fired:
+        """The features of the best analysis of `docs`, and of any rivals that are counted."""
         if len(units := self.units(docs)):
             return self._fired(units)
-        return np.zeros((0, 0), np.uint64), np.zeros(0, np.intp)
+        return Fired(np.zeros((0, 0), np.uint64), np.zeros(0, np.intp), np.zeros(0, bool))
 
     def _gold_units(self, references: Sequence[Doc]) -> Units:
         return token_units(references)
 
-    def _fired(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
+    def _fired(self, units: Units) -> Fired:
         raise NotImplementedError
 
     def cleared(self, doc: Doc) -> Doc:

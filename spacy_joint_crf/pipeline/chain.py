@@ -14,6 +14,7 @@ from thinc.api import Model
 from ..crf.chain import Lattice, Posterior, best_path
 from ..crf.loss import REDUCTIONS, Reduction, margin_loss
 from ..crf.nbest import best_paths
+from ..features.meta import Fired
 from ..features.units import Units, token_units
 from .alignment import Alignment, Side
 from .base import JointPipe
@@ -131,9 +132,9 @@ class ChainPipe(JointPipe):
     def counted_templates(self) -> list[str]:
         return self.model.attrs["featurizer"].templates[self.model.attrs["layout"].nodes]
 
-    def _fired(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
+    def _fired(self, units: Units) -> Fired:
         keys = self.model.attrs["featurizer"](units)[self.model.attrs["layout"].nodes]
-        return keys, self.analyze(units).path
+        return Fired(keys, self.analyze(units).path, np.ones(len(units), bool))
 
     def _suffix(self, label: int) -> str:
         """What follows a chunk's text in its description."""

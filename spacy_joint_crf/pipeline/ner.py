@@ -121,7 +121,7 @@ class EntityRecognizer(ChainPipe):
 
     @property
     def lanes(self) -> list[str]:
-        return ["O", *(f"{place}-{label}" for label in self._numbers for place in "BILU")]
+        return ["O", *(f"{place}-{label}" for label in super().lanes for place in "BILU")]
 
     def chunk_starts(self, path: np.ndarray) -> np.ndarray:
         return np.flatnonzero(self.scheme.opens[path])

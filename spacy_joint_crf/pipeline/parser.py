@@ -15,6 +15,7 @@ from thinc.api import Model
 from ..compiled.simd import LANES, padded
 from ..crf.tree import UNKNOWN, projective_subset, tree_loss
 from ..crf.tree_chart import LONGEST
+from ..features.meta import Fired
 from ..features.token_sentences import number_sentences, sentence_starts
 from ..features.units import Units, cap_sequences, doc_slices
 from ..models.tree import Sentences, TreeScores, fired_arcs
@@ -38,6 +39,7 @@ class Parse(NamedTuple):
 
 
 class Parser(JointPipe):
+    lanes_compete = False  # An arc's rivals are the other heads that reach the second pass.
     _meta_words = 0  # A head's own meta weights overfit.
 
     def __init__(
@@ -109,8 +111,13 @@ class Parser(JointPipe):
     def lanes(self) -> list[str]:
         return [f"distance lane {lane}" for lane in range(LANES)]
 
-    def _fired(self, units: Units) -> tuple[np.ndarray, np.ndarray]:
-        return fired_arcs(self.model, units, self.analyze(units).tree)
+    def _fired(self, units: Units) -> Fired:
+        ends, won = [], []
+        for run, scores in self.scores(units):
+            heads, _, dependents = scores.first.parts[:, scores.kept]
+            ends.append(np.array([heads, dependents]) + run.start)
+            won.append(scores.tree[dependents] == heads)
+        return fired_arcs(self.model, units, np.hstack(ends), np.hstack(won))
 
     def _judge(self, units: Units, examples: Sequence[Example]) -> Judged:
         gold = gold_heads(Alignment(units, [example.reference for example in examples]))

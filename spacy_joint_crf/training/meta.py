@@ -12,7 +12,8 @@ import numpy as np
 from spacy.language import Language
 from weasel.util import get_checksum
 
-from ..features.meta import MetaTable, count_records
+from .. import __version__
+from ..features.meta import MAX_LANES, MAX_TEMPLATES, MetaTable, count_records
 from ..loading import load_pipeline
 from ..pipeline.base import JointPipe
 from ..pipeline.tokenizer import find_words
@@ -36,7 +37,7 @@ def count_shard(nlp: Language, shard: Shard, checksum: str) -> dict[str, np.ndar
     docs, counts, left = [find_words(nlp, piece) for piece in pieces], {}, _counted(nlp)
     for name, pipe in nlp.pipeline:
         if name in left:
-            counts[name] = count_records(*left.pop(name).fired_features(docs))
+            counts[name] = count_records(left.pop(name).fired_features(docs))
         if left:
             docs = list(pipe.pipe(docs) if hasattr(pipe, "pipe") else map(pipe, docs))
     return counts
@@ -63,6 +64,12 @@ def build_tables(
     pipes = _counted(nlp)
     if not pipes:
         raise ValueError(f"{pipeline} has no joint or discrete CRF component to count features of")
+    for name, pipe in pipes.items():
+        if len(pipe.counted_templates) > MAX_TEMPLATES or len(pipe.lanes) > MAX_LANES:
+            raise ValueError(
+                f"meta features take up to {MAX_TEMPLATES} templates and {MAX_LANES} labels, but "
+                f"'{name}' has {len(pipe.counted_templates)} and {len(pipe.lanes)}"
+            )
     paths = {
         name: folder / f"{nlp.get_pipe_meta(name).factory.removeprefix('joint_crf_')}.meta"
         for name in pipes
@@ -72,7 +79,7 @@ def build_tables(
     for path in paths.values():
         if path.exists() and not force:
             raise ValueError(f"{path} already exists. Use --force to overwrite it.")
-    models = _checksum(nlp) + (get_checksum(code) if code else "")
+    models = __version__ + _checksum(nlp) + (get_checksum(code) if code else "")
     scratch = folder / "meta-shards"
     places: list[Path] = []
 
@@ -100,7 +107,9 @@ def build_tables(
     with ExitStack() as drafts:  # Either every table is replaced, or none.
         for name, pipe in pipes.items():
             files = [own / f"{name}.npy" for own in places]
-            table = MetaTable.from_counts(pipe.counted_templates, pipe.lanes, files, limit)
+            table = MetaTable.from_counts(
+                pipe.counted_templates, pipe.lanes, files, limit, pipe.lanes_compete
+            )
             if not len(table.records):
                 cause = "no feature occurs twice in the raw text, or --limit leaves none"
                 raise ValueError(f"{cause}: give much more text, or a higher limit")

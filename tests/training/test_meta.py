@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from spacy_joint_crf.cli import app
 from spacy_joint_crf.features import meta as tables
-from spacy_joint_crf.features.meta import HIGH, LOW, MIDDLE, MetaTable, count_records
+from spacy_joint_crf.features.meta import HIGH, LOW, MIDDLE, OTHER, Fired, MetaTable, count_records
 from spacy_joint_crf.models.meta import MetaScorer
 from spacy_joint_crf.models.sparse import Noise
 from spacy_joint_crf.pipeline.explanation import explain
@@ -21,12 +21,12 @@ def counts(tmp_path):
     """Key k fires k + 1 times, in lane k % 3, over three files."""
     numbers = np.random.default_rng(0).permutation(np.repeat(np.arange(21), np.arange(1, 22)))
     for k, part in enumerate(np.array_split(numbers, 3)):
-        np.save(tmp_path / f"{k}.npy", count_records(KEYS[None, part], part % 3))
+        np.save(tmp_path / f"{k}.npy", count_records(Fired(KEYS[None, part], part % 3, part >= 0)))
     return sorted(tmp_path.glob("*.npy"))
 
 
 def buckets(table):
-    found = dict(zip((table.records >> 24).tolist(), table.buckets.tolist(), strict=True))
+    found = dict(zip((table.records >> 24).tolist(), (table.grades % 4).tolist(), strict=True))
     return [found.get(key >> 24) for key in KEYS.tolist()]
 
 
@@ -34,14 +34,27 @@ def buckets(table):
 def test_features_are_ranked_within_their_template(counts, monkeypatch, part):
     monkeypatch.setattr(tables, "_PART", part)
     expected = [None] + [LOW] * 14 + [MIDDLE] * 4 + [HIGH] * 2
-    assert buckets(MetaTable.from_counts(["t"], list("abc"), counts, 100)) == expected
+    assert buckets(MetaTable.from_counts(["t"], list("abc"), counts, 100, True)) == expected
     assert (
-        buckets(MetaTable.from_counts(["t"], list("abc"), counts, 8)) == [None] * 13 + expected[13:]
+        buckets(MetaTable.from_counts(["t"], list("abc"), counts, 8, True))
+        == [None] * 13 + expected[13:]
     )
 
 
+@pytest.mark.parametrize(("lanes_compete", "levels"), [(True, [4, 1, 0]), (False, [5, 3, 0])])
+def test_a_level_is_the_share_of_its_chances_that_a_record_won(tmp_path, lanes_compete, levels):
+    lanes, won = np.repeat([[0, 1, 1, 2, 3], [1, 1, 0, 0, 1]], [30, 3, 3, 2, 1], axis=1)
+    fired = Fired(KEYS[None, [0] * len(lanes)], lanes, won == 1)
+    np.save(file := tmp_path / "0.npy", count_records(fired))
+    table = MetaTable.from_counts(["t"], list("abcd"), [file], 100, lanes_compete)
+    assert (table.grades // 4).tolist() == levels
+    assert (table.grades % 4).tolist() == [LOW, LOW, OTHER]
+
+
 def test_a_bucket_scores_only_the_lane_that_it_was_counted_with(counts):
-    table = MetaTable.from_counts(["t"], list("abc"), counts, 100).renumbered(["t"], list("cb"))
+    table = MetaTable.from_counts(["t"], list("abc"), counts, 100, True).renumbered(
+        ["t"], list("cb")
+    )
     scorer, contexts = MetaScorer(), np.full((1, 21), 2**63, np.uint64)
     scorer.start_from(table, KEYS[:0])
     d_out = np.zeros((21, 16), np.float32)
@@ -50,8 +63,10 @@ def test_a_bucket_scores_only_the_lane_that_it_was_counted_with(counts):
     scorer.finish_update(None)
     out = np.zeros_like(d_out)
     MetaScorer().from_bytes(scorer.to_bytes()).add_to(out, KEYS[None], contexts)
-    assert np.argwhere(out).tolist() == [[19, 1], [20, 0]]
-    assert_allclose(out[20, 0], 2 * out[19, 1], rtol=0.02)
+    expected = np.zeros_like(out)
+    expected[2::3, 0] += 1  # These have the same level in the same lane,
+    expected[[19, 20], [1, 0]] += 1  # and these the same grade.
+    assert_allclose(out / out[19, 1], expected, rtol=0.02)
 
 
 @pytest.fixture
