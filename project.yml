@@ -279,7 +279,7 @@ commands:
     deps: [training/custom/model-best, "${vars.text}"]
 
   - name: count-meta
-    help: Label raw text with your pipeline, and rank its features by how often they fire there
+    help: Label raw text with your pipeline, and grade its features by how often they fire and win there
     script:
       - >-
         python -m spacy joint-crf meta training/custom/model-best "${vars.raw}" training/resources

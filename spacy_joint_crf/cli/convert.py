@@ -88,7 +88,7 @@ def convert(
     offsets and .spacy files, and works out the format and the encoding.
     """
     from ..corpus import docbin, files, parts, summary
-    from ..corpus.partial import forget_outside, record_entity_types
+    from ..corpus.partial import forget_outside
     from ..textfiles import FileError
 
     held_out = [(dev, dev_size, dev_from), (test, test_size, test_from)]
@@ -130,15 +130,7 @@ def convert(
             results = {path: parts.group(part, n_sents, chinese) for path, part in results.items()}
         docs = [doc for part in results.values() for doc in part]
         if entity_types is not None:
-            types = {name.strip() for name in entity_types.split(",")} - {""}
-            for path, part in results.items():
-                found = {span.label_ for doc in part for span in doc.ents}
-                if types and found <= types:
-                    for doc in part:
-                        record_entity_types(doc, sorted(types))
-                elif path not in origins:  # Those may be complete.
-                    cause = f"it must name every type in the corpus: {','.join(sorted(found))}"
-                    raise BadParameter(cause, param_hint="--entity-types")
+            _record_types(entity_types, results, origins)
         docbin.write_docbins(results)
     if partial and shares:
         advice = "give complete data with --dev-from and --test-from"
@@ -192,3 +184,21 @@ def _merge(docs: list[Doc], others: list[Doc], path: Path, nlp: Language) -> Non
     merged = source.Source(str(path), nlp)
     merging.merge_layers(docs, others, merged)
     print_notes(summary.describe_notes(merged))
+
+
+def _record_types(option: str, parts: dict[Path, Sequence[Doc]], origins: dict[Path, Path]) -> None:
+    """`origins` are the parts from files of their own, which may be complete."""
+    from ..corpus.partial import record_entity_types
+
+    types = {name.strip() for name in option.split(",")} - {""}
+    found = {path: {e.label_ for doc in docs for e in doc.ents} for path, docs in parts.items()}
+    needed = {label for path in parts if path not in origins for label in found[path]}
+    if not types or not needed <= types:
+        cause = f"it must name every type in the corpus: {','.join(sorted(needed))}"
+        raise BadParameter(cause, param_hint="--entity-types")
+    for path, docs in parts.items():
+        if more := ",".join(sorted(found[path] - types)):
+            print_notes([f"{origins[path]} also has {more}, so it is taken as complete."])
+        else:
+            for doc in docs:
+                record_entity_types(doc, sorted(types))

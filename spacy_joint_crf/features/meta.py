@@ -21,9 +21,8 @@ OTHER, LOW, MIDDLE, HIGH = range(4)
 BUCKETS, LEVELS = 4, 6
 
 KEY = ~np.uint64(2**24 - 1)
-MAX_TEMPLATES = 256
-MAX_LANES = 1024
 
+_MAX_TEMPLATES, _MAX_LANES = 256, 1024
 _LANE_BITS = 16
 _TOPS = 0.1, 0.3  # of a template's records, that are HIGH, and MIDDLE or HIGH
 _LEVEL_EDGES = [0.03, 0.15, 0.4, 0.7, 0.95]
@@ -41,14 +40,21 @@ class Fired(NamedTuple):
 
 
 def count_records(fired: Fired) -> np.ndarray:
-    """uint64 (3, records): the sorted records, how often each fired, and how often it won."""
+    """uint64 (2, records): the sorted records, and how often each lost << 32 | it fired."""
     templates = np.arange(len(fired.keys), dtype=np.uint64)[:, None] << _LANE_BITS
     every = fired.keys & KEY | templates | fired.lanes.astype(np.uint64)
     records, counts = np.unique(every, return_counts=True)
     losers, losses = np.unique(every[:, ~fired.won], return_counts=True)
-    counted = np.array([records, counts, counts], np.uint64)
-    counted[2, records.searchsorted(losers)] -= losses.astype(np.uint64)
-    return counted
+    counts[records.searchsorted(losers)] += losses << 32
+    return np.array([records, counts], np.uint64)
+
+
+def check_size(templates: Sequence[str], lanes: Sequence[str]) -> None:
+    if len(templates) > _MAX_TEMPLATES or len(lanes) > _MAX_LANES:
+        raise ValueError(
+            f"Meta features take up to {_MAX_TEMPLATES} templates and {_MAX_LANES} labels, not "
+            f"{len(templates)} and {len(lanes)}."
+        )
 
 
 def template_of(records: np.ndarray) -> np.ndarray:
@@ -107,6 +113,7 @@ class MetaTable:
 
     def renumbered(self, templates: Sequence[str], lanes: Sequence[str]) -> MetaTable:
         """The table for a model with these templates and lanes. What it lacks is dropped."""
+        check_size(templates, lanes)
 
         def numbers(old: Iterable[str], new: Sequence[str]) -> np.ndarray:
             return np.array([new.index(name) if name in new else -1 for name in old])
@@ -146,6 +153,7 @@ def _merged(files: Sequence[Path]) -> Iterator[tuple[np.ndarray, ...]]:
             counted = np.load(file, mmap_mode="r")
             start, end = counted[0].searchsorted(np.array([low, high], np.uint64))
             pieces.append(np.array(counted[:, start:end]))
-        records, counts, wins = np.hstack(pieces)
+        records, both = np.hstack(pieces)
         records, which = np.unique(records, return_inverse=True)
-        yield records, np.bincount(which, counts), np.bincount(which, wins)
+        counts = np.bincount(which, both.astype(np.uint32))
+        yield records, counts, counts - np.bincount(which, both >> 32)

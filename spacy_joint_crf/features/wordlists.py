@@ -10,6 +10,7 @@ import regex
 from spacy.parts_of_speech import IDS
 
 from ..textfiles import FileError, read_lines
+from .characters import HAN
 from .lexicon import MAX_ENTRY_LENGTH, Entry
 from .matches import frequency_weight
 
@@ -20,17 +21,15 @@ _CELLS = {
     comma: re.compile(rf"(?:^|{comma})\s*+({_QUOTED}(?=\s*+(?:{comma}|$))|[^{comma}]*)")
     for comma in ",;，；"
 }
-_THOUSANDS = re.compile(r"(^|\s)\d{1,3}([,，]\d{3})+(\s|$)")  # 41,250
-_SEMICOLONS = regex.compile(r";(?<!&#?\w{1,30};)(\S|(?<=\w;))")  # not those of &nbsp; or ^_^;
+_THOUSANDS = re.compile(r"\d[,，]\d{3}(?!\d)")  # 41,250
+_HTML = r"&(amp|apos|gt|lt|nbsp|quot|#\w{1,7});"
+_SEMICOLONS = regex.compile(rf";(?<!{_HTML})(\S|(?<=\w;))")  # not those of &nbsp; or ^_^;
 _LATIN_END = re.compile(r"[A-Za-z0-9]$")
 _MAY_END_EARLIER = re.compile(r"[\u3400-\u9fff][\s,;]|^\d+\s+[\u3400-\u9fff]")
-_WORD_COLUMN = r"words?|keywords?|term|text|entry|entity|name|\w{0,2}词[语条汇]?|\w{0,2}名称|实体"
-_OTHER_COLUMN = (
-    r"freq|frequency|count|weight|tag|pos|type|label|category"
-    r"|词频|频率|频次|权重|词性|标签|\w{0,2}类[型别]"
-)
 _TITLE = re.compile(
-    rf'("?({_WORD_COLUMN})"?[\s,，;]|[^\t,，;]+[\t,，;])([\s,，;]*+"?({_OTHER_COLUMN})"?){{1,2}}',
+    r'("?(words?|keywords?|term|text|entry|entity|name|freq|frequency|count|weight|tag|pos|type'
+    r"|label|category|(关键|单)?词|词[语条汇频性]|(实体)?(名称|类型|类别)|实体|频率|频次|权重|标签)"
+    r'"?([\s,，;；]+|$)){2,3}',
     re.IGNORECASE,
 )
 # The tags of jieba and the People's Daily, and of the Chinese and Penn Treebanks, and of NER.
@@ -72,17 +71,17 @@ def read_word_list(
     """
     spellings = {tag.lower(): tag for tag in tags} | {tag: tag for tag in tags}
     lines, doubts = _filled_lines(path, encoding), []
-    has_cells = any(_split_cells(line, spellings) for _, line in lines if "\t" not in line)
+    has_cells = _has_cells([line for _, line in lines], spellings)
     for number, line in lines:
         if "\t" in line:
             word, *fields = _split_tabs(line, spellings)
         else:
             cells = _split_cells(line, spellings, has_cells)
             word, *fields = cells or _split_spaces(line, spellings)
-            if _MAY_END_EARLIER.search(word) or (not (cells or fields) and _may_end_in_tag(word)):
+            if _MAY_END_EARLIER.search(word) or (not (cells or fields) and _may_end_in_field(word)):
                 doubts.append(f"line {number}: {word!r}")
         numbers = [field for field in fields if _NUMBER.fullmatch(field)]
-        names = [field for field in fields if field not in numbers]
+        names = [field for field in fields if not _NUMBER.fullmatch(field)]
         is_numbered = word.isdecimal() and any(not (n.isascii() or n in tags) for n in names)
         if len(numbers) > 1 or len(names) > 1 or is_numbered or not word:
             cause = f"expected a word, then at most a frequency and a tag, but found {line[:60]!r}"
@@ -119,44 +118,61 @@ def _filled_lines(path: str | Path, encoding: str | None) -> list[tuple[int, str
     for number, line in enumerate(read_lines(path, encoding), 1):
         if "\0" in line:
             raise FileError(path, number, "found a NUL: if this is UTF-16, save it as UTF-8")
-        if (bare := line.strip()).strip(",; "):
-            lines.append((number, bare + "\t" * ("\t" in line.lstrip())))
-    return lines[1:] if lines and _TITLE.fullmatch(lines[0][1].rstrip("\t,;")) else lines
+        if (line := line.strip() + "\t" * ("\t" in line.lstrip())).strip(",; "):
+            lines.append((number, line))
+    return lines[1:] if lines and _TITLE.fullmatch(lines[0][1]) else lines
 
 
-def _is_known(field: str, tags: Collection[str], any_case: bool = True) -> bool:
+def _is_known(field: str, tags: Collection[str], any_case: bool = False) -> bool:
     lower = field.lower()
     return field in _COMMON_TAGS or lower in tags or (any_case and lower in _ANY_CASE)
 
 
-def _may_end_in_tag(word: str) -> bool:
-    """As "Kubeflow NZ" does, but also "Air NZ"."""
-    return " " in word and (last := word.split()[-1]).isupper() and last.lower() in _ANY_CASE
+def _may_end_in_field(word: str) -> bool:
+    """As "Kubeflow NZ" and "G20,500" do, but also "Air NZ" and "$1,500"."""
+    last = word.replace(",", " ").rpartition(" ")[2]
+    if last.isdecimal():
+        return last != word and not _NUMBER.fullmatch(word)
+    return last != word and last.isupper() and last.lower() in _ANY_CASE
+
+
+def _has_cells(lines: list[str], tags: Collection[str]) -> bool:
+    """Whether more lines have their fields after a comma than after a space."""
+    clear = [line for line in lines if "\t" not in line and not _THOUSANDS.search(line)]
+    rest = [line for line in clear if len(_split_cells(line, tags)) < 2]
+    rows = len(clear) - len(rest)
+    return rows > 0 and rows > sum(len(_split_spaces(line, tags)) > 1 for line in rest)
 
 
 def _split_cells(line: str, tags: Collection[str], has_cells: bool = False) -> list[str]:
     """The cells of a spreadsheet's row, or none if the commas belong to a word or a number.
 
-    has_cells: other lines are such rows, so "iPhone 15,300" is one too.
+    has_cells: the other lines are such rows, so "iPhone 15,300" is one too.
     """
     for comma, pattern in _CELLS.items():
         if comma not in line or (comma == ";" and not _SEMICOLONS.search(line)):
             continue
         first, *rest = pattern.findall(line)
         word, cells = _unquoted(first), [cell for cell in map(_unquoted, rest) if cell]
-        has_tag = any(_is_known(cell, tags) for cell in cells)
-        if not (word and rest) or (_THOUSANDS.search(line) and not (has_tag or has_cells)):
+        if not (word and rest):
             continue
-        is_quoted = word != first.strip()
-        if not cells or is_quoted or has_tag or any(map(_NUMBER.fullmatch, cells)):
+        has_tag = any(_is_known(cell, tags, any_case=has_cells) for cell in cells)
+        numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+        if not cells or word != first.strip() or (has_tag and (numbers or len(cells) <= 2)):
+            return [word, *cells]
+        if comma in ",，" and _THOUSANDS.match(line, len(first) - 1):
+            numbers = numbers if has_cells and not cells[0].startswith("0") else []
+        # 1,2,3-三氯丙烷 is a word.
+        if len(cells) <= 2 and numbers and sum(cell[0].isdigit() for cell in cells) == len(numbers):
             return [word, *cells]
     return []
 
 
 def _split_tabs(line: str, tags: Collection[str]) -> list[str]:
     word, _, rest = line.partition("\t")
-    if not rest and len(fields := _split_spaces(word, tags)) == 3 and not fields[0].isascii():
-        return fields  # jieba's line with a stray tab
+    first, *fields = _split_spaces(word, tags) if not rest else [""]
+    if len(fields) == 2 and fields[1].islower() and fields[1] in _COMMON_TAGS and HAN.search(first):
+        return [first, *fields]  # jieba's line, with a stray tab
     return list(map(_unquoted, [word, *rest.split()]))
 
 
@@ -173,9 +189,9 @@ def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
         is_latin = _LATIN_END.search(word)
         is_plain = _TAG.fullmatch(last) and (last.islower() or last.isupper())
         if _NUMBER.fullmatch(last):
-            is_whole = _is_known(second, tags, any_case=not is_latin)
+            is_whole = _is_known(second, tags)
         else:
-            is_tag = bool(is_plain) or not is_latin or _is_known(last, tags)
+            is_tag = bool(is_plain) or not is_latin or _is_known(last, tags, any_case=True)
             is_whole = is_tag and bool(_NUMBER.fullmatch(second))
         if is_whole:
             return [_unquoted(word), second, last]
@@ -183,6 +199,6 @@ def _split_spaces(line: str, tags: Collection[str]) -> list[str]:
         word, last = line.rsplit(None, 1)
         is_latin = _LATIN_END.search(word)
         is_tag = not is_latin and bool(_TAG.fullmatch(last)) and last.islower()
-        if is_tag or _NUMBER.fullmatch(last) or _is_known(last, tags, any_case=not is_latin):
+        if is_tag or _NUMBER.fullmatch(last) or _is_known(last, tags):
             return [_unquoted(word), last]
     return [_unquoted(line)]

@@ -19,10 +19,10 @@ from thinc.api import Model
 
 from ..compiled.simd import LANES
 from ..crf.chain import Lattice, Posterior, best_path
-from ..features.lexicon import Lexicon
+from ..features.lexicon import Entry, Lexicon
 from ..features.rules import BREAK, FREE, JOIN
 from ..features.units import Units, character_units
-from ..features.wordlists import read_entries
+from ..features.wordlists import read_word_list
 from ..models.chain import preview
 from . import confidence, extensions, tokens
 from .alignment import Alignment
@@ -156,7 +156,8 @@ class Segmenter(ChainPipe):
         self, path: str | Path, force: bool = False, encoding: str | None = None
     ) -> None:
         """`add_words` from a file in jieba's or pkuseg's format."""
-        self.user_words.add(with_force(read_entries(path, (), encoding), force))
+        entries = (Entry(word, tag) for word, _, tag in read_word_list(path, (), encoding))
+        self.user_words.add(with_force(entries, force))
 
     def remove_words(self, words: Words) -> None:
         """Undo `add_words`."""

@@ -36,7 +36,6 @@ class Tokenizer(DummyTokenizer):
         self.vocab = nlp.vocab
         self._nlp = nlp
         self.without_segmenter = without_segmenter
-        self._saved_segmenter: bytes | Path | None = None
         live_tokenizers.add(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -54,7 +53,7 @@ class Tokenizer(DummyTokenizer):
 
     def __call__(self, text: str) -> Doc:
         segmenter = self.segmenter
-        if segmenter is not None and (segmenter.is_initialized or self._load_early(segmenter)):
+        if segmenter is not None and segmenter.is_initialized:
             return segmenter.make_doc(self.vocab, text)
         if segmenter is None and self.without_segmenter == "error":
             raise ValueError(
@@ -77,35 +76,33 @@ class Tokenizer(DummyTokenizer):
     ) -> None:
         """Accept the settings that spaCy's Chinese defaults pass to every tokenizer."""
 
-    def _load_early(self, segmenter: Segmenter) -> bool:
-        """Load the segmenter ahead of its turn, if the pipeline is being loaded.
+    def _late_segmenter(self, loading: bool) -> Segmenter | None:
+        """The segmenter, if other components load before it, and so must find it loaded already.
 
-        A ruler tokenizes its patterns as it loads, and may come first. spaCy loads the tokenizer
-        before any component.
+        A ruler tokenizes its patterns as it loads. spaCy loads the tokenizer before any component,
+        but does not tell it what is excluded. So a trained segmenter is replaced only for a ruler.
         """
-        saved, self._saved_segmenter = self._saved_segmenter, None
-        if isinstance(saved, bytes):
-            segmenter.from_bytes(saved)
-        elif saved is not None and saved.is_dir():
-            segmenter.from_disk(saved)
-        return segmenter.is_initialized
-
-    @property
-    def _late_segmenter(self) -> Segmenter | None:
-        segmenter = self.segmenter
-        return segmenter if segmenter and self._nlp.components[0][1] is not segmenter else None
+        if (segmenter := self.segmenter) is None:
+            return None
+        pipes = [pipe for _, pipe in self._nlp.components]
+        earlier = pipes[: pipes.index(segmenter)]
+        if loading and segmenter.is_initialized:
+            earlier = [pipe for pipe in earlier if hasattr(pipe, "add_patterns")]
+        return segmenter if earlier else None
 
     def to_bytes(self, **kwargs: Any) -> bytes:
-        """A copy of a segmenter that may have to load early, as its own bytes are out of reach."""
-        return segmenter.to_bytes() if (segmenter := self._late_segmenter) else b""
+        """A copy of a segmenter that has to load early, as its own bytes are out of reach."""
+        return segmenter.to_bytes() if (segmenter := self._late_segmenter(loading=False)) else b""
 
     def from_bytes(self, data: bytes, **kwargs: Any) -> Self:
-        self._saved_segmenter = data or None
+        if data and (segmenter := self._late_segmenter(loading=True)):
+            segmenter.from_bytes(data)
         return self
 
     def from_disk(self, path: str | Path, **kwargs: Any) -> Self:
-        if segmenter := self._late_segmenter:
-            self._saved_segmenter = Path(path).with_name(segmenter.name)
+        segmenter = self._late_segmenter(loading=True)
+        if segmenter and (folder := Path(path).with_name(segmenter.name)).is_dir():
+            segmenter.from_disk(folder)
         return self
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:

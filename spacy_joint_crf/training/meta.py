@@ -13,7 +13,7 @@ from spacy.language import Language
 from weasel.util import get_checksum
 
 from .. import __version__
-from ..features.meta import MAX_LANES, MAX_TEMPLATES, MetaTable, count_records
+from ..features.meta import MetaTable, check_size, count_records
 from ..loading import load_pipeline
 from ..pipeline.base import JointPipe
 from ..pipeline.tokenizer import find_words
@@ -64,12 +64,8 @@ def build_tables(
     pipes = _counted(nlp)
     if not pipes:
         raise ValueError(f"{pipeline} has no joint or discrete CRF component to count features of")
-    for name, pipe in pipes.items():
-        if len(pipe.counted_templates) > MAX_TEMPLATES or len(pipe.lanes) > MAX_LANES:
-            raise ValueError(
-                f"meta features take up to {MAX_TEMPLATES} templates and {MAX_LANES} labels, but "
-                f"'{name}' has {len(pipe.counted_templates)} and {len(pipe.lanes)}"
-            )
+    for pipe in pipes.values():
+        check_size(pipe.counted_templates, pipe.lanes)
     paths = {
         name: folder / f"{nlp.get_pipe_meta(name).factory.removeprefix('joint_crf_')}.meta"
         for name in pipes

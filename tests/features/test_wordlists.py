@@ -50,7 +50,12 @@ def write(tmp_path):
         ("Nova 12 Pro", ("Nova 12 Pro", 1, "")),
         ("Nova 12\tnz", ("Nova 12", 1, "nz")),
         ("Nova 12\t", ("Nova 12", 1, "")),
-        ("歼20,500", ("歼20", 500, "")),
+        ("AT&T;ORG", ("AT&T", 1, "ORG")),
+        ("1,2,3,4-四氢萘 5 n", ("1,2,3,4-四氢萘", 5, "n")),
+        ("1,2,3-三氯丙烷", ("1,2,3-三氯丙烷", 1, "")),
+        ("小米 14 Pro\t", ("小米 14 Pro", 1, "")),
+        ("Sony Music\tLABEL", ("Sony Music", 1, "LABEL")),
+        (",\t", (",", 1, "")),
         ('星澜湾,"1,200",ns', ("星澜湾", 1200, "ns")),
         ('Nova Pad,"1,200"', ("Nova Pad", 1200, "")),
         ("星澜湾；10；ns", ("星澜湾", 10, "ns")),
@@ -58,8 +63,6 @@ def write(tmp_path):
         ("星澜湾 10 ns\t", ("星澜湾", 10, "ns")),
         ('"Nova Pad" 10 nz', ("Nova Pad", 10, "nz")),
         ('"Nova Pad"', ("Nova Pad", 1, "")),
-        ("星澜湾 NS", ("星澜湾", 1, "NS")),
-        ("Kubeflow,NZ", ("Kubeflow", 1, "NZ")),
         ("Kubeflow 10 Nz", ("Kubeflow", 10, "Nz")),
         ("record label", ("record label", 1, "")),
         ("New York loc", ("New York", 1, "LOC")),
@@ -69,7 +72,9 @@ def test_lines(write, line, entry):
     assert list(read_word_list(write(line), ["LOC"])) == [entry]
 
 
-@pytest.mark.parametrize("line", ["维生素 C", "你好,世界", "Air NZ"])
+@pytest.mark.parametrize(
+    "line", ["维生素 C", "你好,世界", "Air NZ", "名爵 MG", "Auckland, NZ", "歼20,500", "￥1,000"]
+)
 def test_a_field_that_may_be_a_tag_is_pointed_out(write, line):
     with pytest.warns(UserWarning, match=f"line 2: '{line}' was read as one word"):
         assert [entry.word for entry in read_word_list(write(f"茶\n{line}"))] == ["茶", line]
@@ -77,14 +82,15 @@ def test_a_field_that_may_be_a_tag_is_pointed_out(write, line):
 
 @pytest.mark.parametrize(
     ("other", "entry"),
-    [("星澜湾,10\n,,", ("iPhone 15", 300, "")), ("茶 10", ("iPhone", 15300, ""))],
+    [("星澜湾,10\n,,", ("iPhone 15", 300, "")), ("好，\n茶 10\n水,3", ("iPhone", 15300, ""))],
 )
 def test_the_other_lines_tell_a_comma_between_cells_from_one_in_a_number(write, other, entry):
-    assert list(read_word_list(write(f"iPhone 15,300\n{other}")))[::2] == [entry]
+    assert list(read_word_list(write(f"iPhone 15,300\n{other}")))[:1] == [entry]
 
 
 @pytest.mark.parametrize(
-    "title", ["text,label", "实体名称\t实体类型", '"词语","词性"', "药品\t权重\t", "keyword weight"]
+    "title",
+    ["text,label", "实体名称\t实体类型", '"词语","词性"', "关键词\t权重\t", "keyword weight"],
 )
 def test_a_closed_set_of_tags(write, title):
     entries = read_word_list(write(f"{title}\n北京\tloc\n上海\tLCO"), ["LOC"], closed=True)
@@ -121,3 +127,8 @@ def test_vectors_and_clusters(write):
     assert words == ["茶", "New York"]
     assert vectors.ravel().tolist() == pytest.approx([1, -2.5, 0, 0.1])
     assert read_clusters(write("\npath word\n01\t茶\t3\n\t\t\n1 水 9\n")) == {"水": "1", "茶": "01"}
+
+
+def test_among_rows_of_cells_a_tag_may_be_in_any_case_and_000_is_no_frequency(write):
+    entries = list(read_word_list(write("茶,3\n,,\nKubeflow,NZ\n10,000")))
+    assert entries == [("茶", 3, ""), ("Kubeflow", 1, "NZ"), ("10,000", 1, "")]

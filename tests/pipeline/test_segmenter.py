@@ -133,12 +133,16 @@ def test_repeated_gold_words_are_listed_and_saved(nlp, tmp_path):
     assert [entry.word for entry in seen.entries()] == ["春天"]
 
 
-@pytest.mark.parametrize("way", ["disk", "bytes"])
+@pytest.mark.parametrize("way", ["disk", "bytes", "in place"])
 def test_a_ruler_before_the_segmenter_still_matches_once_loaded(chinese, tmp_path, way):
     chinese.add_pipe("span_ruler", first=True).add_patterns([{"label": "X", "pattern": "北京"}])
     if way == "disk":
         chinese.to_disk(tmp_path)
         loaded = spacy.load(tmp_path)
+    elif way == "in place":
+        chinese.to_disk(tmp_path)
+        chinese.get_pipe("joint_crf_segmenter").add_words(["北"], force=True)
+        loaded = chinese.from_disk(tmp_path)
     else:
         loaded = spacy.util.load_model_from_config(chinese.config).from_bytes(chinese.to_bytes())
     doc = loaded("王小明今天去北京开会。")
