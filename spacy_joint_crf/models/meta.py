@@ -22,7 +22,7 @@ from ..features.hashing import SEED, build_slots
 from ..features.meta import BUCKETS, KEY, LEVELS, MetaTable, lane_of
 from ..features.spelling import word_hashes
 from ..features.units import Units
-from .packed import ROW_BITS, find_rows
+from .packed import ROW_BITS, distinct_columns, find_rows
 from .sparse import Learning, Noise, SparseTable
 
 _GRADES = BUCKETS * LEVELS
@@ -79,7 +79,8 @@ class MetaScorer(Shim):
 
         `owners` names each position's context, if that is not the one of the same number.
         """
-        owners = np.arange(keys.shape[1]) if owners is None else owners
+        contexts, which = distinct_columns(contexts)
+        owners = which if owners is None else which[owners]
         keys = keys[: self._shape[0]]
         places = np.empty(keys.shape, np.int32)
         find_rows(self._slots, self._entries, keys, places)
