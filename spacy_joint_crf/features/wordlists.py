@@ -170,9 +170,10 @@ def _split_cells(line: str, tags: Collection[str], has_cells: bool = False) -> l
 
 def _split_tabs(line: str, tags: Collection[str]) -> list[str]:
     word, _, rest = line.partition("\t")
-    first, *fields = _split_spaces(word, tags) if not rest else [""]
-    if len(fields) == 2 and fields[1].islower() and fields[1] in _COMMON_TAGS and HAN.search(first):
-        return [first, *fields]  # jieba's line, with a stray tab
+    if not rest and len(fields := _split_spaces(word, tags)) == 3:
+        first, _, tag = fields
+        if tag.islower() and tag in _COMMON_TAGS and HAN.search(first):
+            return fields  # jieba's line, with a stray tab
     return list(map(_unquoted, [word, *rest.split()]))
 
 

@@ -118,9 +118,8 @@ class DiscreteScorer:
         callbacks = [backprop_rows]
         if self.meta and templates is self.templates.arcs:
             (meta, contexts), more = self.meta, np.zeros_like(rows)
-            # A root has no head, but its features are in no table, so any context will do.
-            heads = np.maximum(tokens[0], 0)
-            callbacks.append(meta.add_to(more, keys, contexts, self.noise, heads))
+            # A root's NOBODY picks the last context. Any will do: its features are in no table.
+            callbacks.append(meta.add_to(more, keys, contexts, self.noise, tokens[0]))
             rows += more if self.noise else more * np.float32(self.trust)
         exact = np.arange(0, rows.size, LANES) + lanes
 

@@ -39,8 +39,8 @@ def set_span_probability(span: Span, probability: float) -> None:
 
 def copy_without(doc: Doc, name: str) -> Doc:
     """A copy that lacks one kind of probability."""
-    doc = doc.copy()
+    doc, prefix = doc.copy(), key(name, 0)[:2]
     for place in list(doc.user_data):
-        if isinstance(place, tuple) and place[:2] == key(name, 0)[:2]:
+        if isinstance(place, tuple) and place[:2] == prefix:
             del doc.user_data[place]
     return doc

@@ -56,8 +56,9 @@ class Tagger(ChainPipe):
         labels = []
         for doc in units.docs:
             for offset in doc.to_array(IDX).tolist():
-                tag = doc.user_data.get(extensions.key(extensions.USER_TAG, offset), "")
-                labels.append(self._numbers.get(tag, self._any_case.get(tag.lower(), -1)))
+                tag = doc.user_data.get(extensions.key(extensions.USER_TAG, offset))
+                number = self._numbers.get(tag, self._any_case.get(tag.lower(), -1)) if tag else -1
+                labels.append(number)
         return np.array(labels)[units.positions] if max(labels, default=-1) >= 0 else None
 
     def set_annotations(self, docs: Iterable[Doc], analysis: Analysis) -> None:

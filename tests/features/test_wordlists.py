@@ -90,7 +90,15 @@ def test_the_other_lines_tell_a_comma_between_cells_from_one_in_a_number(write, 
 
 @pytest.mark.parametrize(
     "title",
-    ["text,label", "实体名称\t实体类型", '"词语","词性"', "关键词\t权重\t", "keyword weight"],
+    [
+        "entity,label",
+        "实体\t类别",
+        "text,label",
+        "实体名称\t实体类型",
+        '"词语","词性"',
+        "关键词\t权重\t",
+        "keyword weight",
+    ],
 )
 def test_a_closed_set_of_tags(write, title):
     entries = read_word_list(write(f"{title}\n北京\tloc\n上海\tLCO"), ["LOC"], closed=True)
