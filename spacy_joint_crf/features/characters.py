@@ -61,6 +61,13 @@ def encode(text: str) -> np.ndarray:
         ) from None
 
 
+def translate(text: str, row: int) -> str:
+    """The text as the row FOLDED or NORM spells it. Its length stays the same."""
+    codes = encode(text)
+    codes = np.where(codes < LAST_CODE, character_table()[row].take(codes, mode="clip"), codes)
+    return codes.tobytes().decode("utf-32-le")
+
+
 def _data_lines(name: str) -> list[str]:
     return (files(__package__) / "data" / name).read_text(encoding="utf8").split()
 

@@ -17,7 +17,7 @@ import srsly
 
 from ..compiled.jit import kernel
 from ..compiled.simd import prefetch
-from .characters import FOLDED, LAST_CODE, character_table, encode
+from .characters import FOLDED, LAST_CODE, character_table, encode, translate
 from .hashing import SEED, build_slots, home, locate, mix
 
 MAX_ENTRY_LENGTH = 200
@@ -145,9 +145,7 @@ class Lexicon:
 
 
 def _folded(words: Sequence[str]) -> list[str]:
-    codes = encode("".join(words))
-    codes = np.where(codes < LAST_CODE, character_table()[FOLDED].take(codes, mode="clip"), codes)
-    return _split(codes.tobytes().decode("utf-32-le"), map(len, words))
+    return _split(translate("".join(words), FOLDED), map(len, words))
 
 
 def _split(text: str, lengths: Iterable[int]) -> list[str]:

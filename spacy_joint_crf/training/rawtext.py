@@ -12,7 +12,7 @@ from gensim.utils import prune_vocab
 from spacy.language import Language
 from spacy.tokenizer import Tokenizer
 
-from ..features.characters import LAST_CODE, NORM, character_table, encode
+from ..features.characters import NORM, translate
 from ..loading import blank_pipeline, load_pipeline
 from ..pipeline.tokenizer import find_words
 
@@ -68,9 +68,7 @@ def _load(lang: str, pipeline: str | None) -> Language:
 
 def normalise(text: str) -> str:
     """The text as the `word` and `char` attributes see it."""
-    codes = encode(text.replace("\ufeff", ""))
-    normal = np.where(codes < LAST_CODE, character_table()[NORM, codes.clip(0, LAST_CODE)], codes)
-    return normal.tobytes().decode("utf-32-le")
+    return translate(text.replace("\ufeff", ""), NORM)
 
 
 def words(line: str) -> list[str]:
