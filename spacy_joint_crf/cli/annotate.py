@@ -1,25 +1,16 @@
 """`spacy joint-crf annotate`: raw text through a pipeline, as a stream."""
 
-import heapq
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from enum import StrEnum
 from functools import partial
-from itertools import starmap
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated
+from typing import IO, Annotated
 
-import numpy as np
-from spacy.attrs import SPACY
-from spacy.language import Language
-from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
 from .options import Code, Scheduler, Workers, check_workers, reporting
-
-if TYPE_CHECKING:
-    from ..shards import Shard
 
 
 class Format(StrEnum):
@@ -85,6 +76,7 @@ def annotate(
     """
     from tqdm import tqdm
 
+    from ..annotation import annotate_shard, least_sure, read_shards
     from ..shards import SHARD_CHARACTERS, WorkerError, map_shards
     from ..textfiles import STDIN, FileError
 
@@ -107,8 +99,8 @@ def annotate(
     format = format or next(iter(formats), None)
     # Someone who types expects an answer to each line.
     typed = input_path == STDIN and sys.stdin.isatty()
-    shards = _read_shards(input_path, encoding, 1 if typed else SHARD_CHARACTERS)
-    task = partial(_annotate_shard, format and format.value, confidence, rank)
+    shards = read_shards(input_path, encoding, 1 if typed else SHARD_CHARACTERS)
+    task = partial(annotate_shard, format and format.value, confidence, bool(rank))
     ranked: dict[str, float] = {}
     results = map_shards(task, pipeline, shards, workers=workers, scheduler=scheduler, code=code)
     with (
@@ -126,77 +118,11 @@ def annotate(
 
         for shard, records in results:
             if rank:
-                ranked = _least_sure(ranked | dict(records), rank)
+                ranked = least_sure(ranked | dict(records), rank)
             else:
                 write(record for record, _ in records)
             progress.update(sum(map(len, shard.lines)))
         write(ranked)
-
-
-def _read_shards(path: str, encoding: str | None, size: int) -> Iterator[Shard]:
-    from ..corpus.detection import read_raw_text
-    from ..corpus.files import list_files
-    from ..shards import split_shards
-    from ..textfiles import STDIN, read_lines
-
-    is_folder = path != STDIN and Path(path).is_dir()
-    for file in map(str, list_files(Path(path)) if is_folder else [path]):
-        # Telling a corpus from raw text would hold back the first lines of a stream.
-        lines = read_lines(file, encoding) if file == STDIN else read_raw_text(Path(file), encoding)
-        for shard in split_shards(lines, size):
-            yield shard._replace(path=file)
-
-
-def _least_sure(uncertainties: dict[str, float], n: int) -> dict[str, float]:
-    return dict(heapq.nlargest(n, uncertainties.items(), key=lambda item: item[1]))
-
-
-def _annotate_shard(
-    format: str | None, confidence: bool, rank: int | None, nlp: Language, shard: Shard
-) -> list[tuple[str, float]]:
-    """The text to write for each line, or with `rank` for each sentence, and its uncertainty."""
-    from ..corpus.writers import WRITERS, sentence_words, write_task
-    from ..pipeline.base import JointPipe
-    from ..pipeline.chain import ChainPipe
-    from ..pipeline.ner import EntityRecognizer
-    from ..pipeline.tokenizer import find_words
-    from ..shards import WorkerError
-    from ..textfiles import FileError
-
-    def tokenize(number: int, line: str) -> Doc:
-        try:
-            if len(line) > nlp.max_length:
-                raise ValueError(
-                    f"{len(line):,} characters are over the limit of {nlp.max_length:,} to a line"
-                )
-            return find_words(nlp, line)
-        except ValueError as error:
-            raise FileError(shard.path, number, str(error)) from error
-
-    pipes = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ChainPipe if rank else JointPipe)]
-    if (confidence or rank) and not pipes:
-        raise WorkerError("this pipeline has no joint CRF component to give probabilities")
-    for pipe in pipes:
-        pipe.confidence |= confidence
-    docs = nlp.pipe(starmap(tokenize, enumerate(shard.lines, shard.first)))
-    if not rank:
-        write = WRITERS[format or _plainest_format(nlp)]
-        return [(write(doc), 0.0) for doc in docs]
-    sentences = [
-        doc[words[0].i : words[-1].i + 1].as_doc(copy_user_data=True)
-        for doc in docs
-        for words in sentence_words(doc)
-    ]
-    for sentence in sentences:
-        sentence.from_array([SPACY], np.append(sentence.to_array(SPACY)[:-1], np.uint64(0)))
-    judge = max(reversed(pipes), key=lambda pipe: isinstance(pipe, EntityRecognizer))
-    values = judge.uncertainty(sentences).tolist()
-    return [(write_task(doc, value), value) for doc, value in zip(sentences, values, strict=True)]
-
-
-def _plainest_format(nlp: Language) -> str:
-    assigned = {name for pipe in nlp.pipe_names for name in nlp.get_pipe_meta(pipe).assigns}
-    return "tagged" if "token.tag" in assigned else "jsonl" if "doc.ents" in assigned else "words"
 
 
 @contextmanager

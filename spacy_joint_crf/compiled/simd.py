@@ -28,6 +28,12 @@ def padded(width: int) -> int:
     return -(-width // LANES) * LANES
 
 
+def fit_shape(array: np.ndarray, *shape: int) -> np.ndarray:
+    """The array, cut or padded with zeros."""
+    kept = array[tuple(map(slice, shape))]
+    return np.pad(kept, [(0, n - size) for n, size in zip(shape, kept.shape, strict=True)])
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float32) -> np.ndarray:
     """Zeros that start on a cache line, so that no vector load straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize

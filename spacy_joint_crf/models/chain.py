@@ -9,12 +9,12 @@ learn from. So training also asks each scorer for the answer alone, at twice its
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any
 
 import numpy as np
 from thinc.api import Model, set_dropout_rate
 
-from ..compiled.simd import LANES, padded
+from ..compiled.simd import LANES, fit_shape, padded
 from ..crf.chain import Lattice
 from ..crf.loss import Reduction
 from ..features.templates import BIAS, Featurizer
@@ -22,12 +22,12 @@ from ..features.units import Units
 from .encoder import Inputs, as_encoder, make_noise, scaled
 from .fused import fused_arrays, fused_ends, score
 from .meta import MetaScorer
+from .modes import Mode, check_mode
 from .network import Network
 from .output import Output
 from .packed import distinct_columns
 from .sparse import Learning, SparseTable
 
-Mode = Literal["joint", "discrete", "neural"]
 NETWORK, META = "network", "meta features"
 
 
@@ -106,17 +106,6 @@ def build_chain_crf_v1(
     )
 
 
-def check_mode(mode: Mode, tok2vec: Model | None, **templates: list[str]) -> None:
-    """Raise an error unless the mode has its scorers. `templates` are the options it needs."""
-    if mode not in get_args(Mode):
-        raise ValueError(f"The mode must be one of {', '.join(get_args(Mode))}, not {mode!r}.")
-    if mode != "discrete" and tok2vec is None:
-        raise ValueError(f'The mode "{mode}" needs a tok2vec. Add one, or set mode = "discrete".')
-    for option, given in templates.items():
-        if mode != "neural" and not given:
-            raise ValueError(f'The mode "{mode}" needs {option}. Add some, or set mode = "neural".')
-
-
 def chain_crf_init(model: Model, X: Any = None, Y: None = None) -> None:
     """Forget what was learned. X is a few `Doc`s, for a Tok2Vec."""
     nodes, edges, *outputs, meta = model.shims
@@ -144,11 +133,6 @@ def resize_output(model: Model, n_labels: int) -> Model:
         for output in outputs:
             output.weights = {k: fit_shape(w, new, *w.shape[1:]) for k, w in output.weights.items()}
     return model
-
-
-def fit_shape(array: np.ndarray, *shape: int) -> np.ndarray:
-    kept = array[tuple(map(slice, shape))]
-    return np.pad(kept, [(0, n - size) for n, size in zip(shape, kept.shape, strict=True)])
 
 
 def chain_crf_forward(model: Model, units: Units, is_train: bool) -> tuple[list[Lattice], Any]:

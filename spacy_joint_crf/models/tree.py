@@ -16,15 +16,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from thinc.api import Model
 
-from ..compiled.simd import LANES, padded
+from ..compiled.simd import LANES, fit_shape, padded
 from ..crf.tree import TreeLattice, TreePosterior, all_arcs, best_tree
 from ..crf.tree_pruning import likely_arcs, with_siblings
 from ..features.meta import Fired
 from ..features.templates import Featurizer
 from ..features.units import Units
-from .chain import Mode, check_mode, fit_shape
 from .encoder import Inputs, Shape, as_encoder, make_noise
 from .meta import MetaScorer
+from .modes import Mode, check_mode
 from .network import Network
 from .sparse import Learning, SparseTable
 from .tree_discrete import DiscreteScorer, TreeTemplates, any_distance, distance_lanes

@@ -20,6 +20,7 @@ from ..features.meta import Fired, MetaTable
 from ..features.spelling import word_hashes
 from ..features.units import Units, token_array, token_units
 from ..models.encoder import reads_docs
+from ..models.meta import MetaScorer
 from ..models.sparse import unsettle
 from . import storage
 from .calibration import Judged, fit_temperature
@@ -70,6 +71,10 @@ class JointPipe(TrainablePipe):
     @property
     def attributes(self) -> Attributes:
         return self.model.attrs["featurizer"].attributes
+
+    @property
+    def meta_scorer(self) -> MetaScorer:
+        return next(shim for shim in self.model.shims if isinstance(shim, MetaScorer))
 
     @property
     def is_initialized(self) -> bool:
@@ -161,7 +166,7 @@ class JointPipe(TrainablePipe):
             )
         units = self._gold_units([example.reference for example in examples])
         words, counts = np.unique(word_hashes(units), return_counts=True)
-        self.model.shims[-1].start_from(table, words[np.argsort(-counts)[: self._meta_words]])
+        self.meta_scorer.start_from(table, words[np.argsort(-counts)[: self._meta_words]])
 
     def update(
         self,

@@ -85,7 +85,7 @@ def adapt_config(base: str, components: Sequence[str] | None, resources: Path | 
 def _new_resources(pipe: Any, files: Settings) -> Settings:
     """Those that feed new features alone, so that training starts from the base's own output."""
     known = {option: pipe.has_use_for(option) for option in ("lexicon", "clusters", "variety")}
-    known.update(meta=bool(pipe.model.shims[-1]), vectors=True)
+    known.update(meta=bool(pipe.meta_scorer), vectors=True)
     if known["lexicon"] and "lexicon" in files:
         files["gazetteer"] = files.pop("lexicon") + files.get("gazetteer", [])
     return {option: value for option, value in files.items() if not known.get(option)}

@@ -30,5 +30,5 @@ def _calibrate(corpus: Reader, nlp: Language) -> Language:
             component.calibrate(
                 Example(d, eg.reference) for d, eg in zip(docs, examples, strict=True)
             )
-        docs = list(component.pipe(docs) if hasattr(component, "pipe") else map(component, docs))
+        docs = list(nlp.pipe(docs, disable={*nlp.pipe_names} - {name}))
     return nlp

@@ -35,11 +35,11 @@ def count_shard(nlp: Language, shard: Shard, checksum: str) -> dict[str, np.ndar
         for k in range(0, len(line), nlp.max_length)
     )
     docs, counts, left = [find_words(nlp, piece) for piece in pieces], {}, _counted(nlp)
-    for name, pipe in nlp.pipeline:
+    for name in nlp.pipe_names:
         if name in left:
             counts[name] = count_records(left.pop(name).fired_features(docs))
         if left:
-            docs = list(pipe.pipe(docs) if hasattr(pipe, "pipe") else map(pipe, docs))
+            docs = list(nlp.pipe(docs, disable={*nlp.pipe_names} - {name}))
     return counts
 
 
