@@ -13,7 +13,7 @@ from typer import Argument
 
 from spacy_joint_crf.evaluation.predictions import predict
 from spacy_joint_crf.evaluation.tables import make_table
-from spacy_joint_crf.pipeline.parser_gold import score_trees
+from spacy_joint_crf.pipeline.scorers import score_trees
 
 from .corpora import converted, read_docs
 from .training import Run

@@ -3,7 +3,7 @@ from spacy.lang.xx import MultiLanguage
 from spacy.tokens import Doc
 from spacy.training import Example
 
-from spacy_joint_crf.pipeline.parser_gold import score_trees
+from spacy_joint_crf.pipeline.scorers import score_trees
 
 VOCAB = MultiLanguage().vocab
 
