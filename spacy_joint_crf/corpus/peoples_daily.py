@@ -48,7 +48,14 @@ _COMMON_SURNAMES = frozenset(
 
 
 def read_peoples_daily(source: Source) -> Iterator[Doc]:
-    lines = [_parse_line(source, number, line) for number, line in source.filled_lines()]
+    # Where no group is ever closed, a bracket is text, as in Weibo's [鼓掌].
+    closes = any(
+        CLOSING_BRACKET.fullmatch(item)
+        for line in source.lines
+        if "]" in line
+        for item in line.split()
+    )
+    lines = [_parse_line(source, number, line, closes) for number, line in source.filled_lines()]
     types = dict(_ENTITY_TYPES)
     if not any(groups for _, groups in lines):
         # Most organisations have several words. Learning from the rest would teach them as "O".
@@ -73,7 +80,7 @@ def _family(tag: str | None) -> str:
 
 
 def _parse_line(
-    source: Source, number: int, line: str
+    source: Source, number: int, line: str, has_groups: bool
 ) -> tuple[list[Word], list[tuple[int, int, str]]]:
     """Return the words, and the start, end and tag of each bracketed group, inner ones first."""
     items = line.split()
@@ -83,7 +90,7 @@ def _parse_line(
     groups = []
     opened = []
     for item in items:
-        while item.startswith("[") and not item.startswith("[/"):
+        while has_groups and item.startswith("[") and not item.startswith("[/"):
             opened.append(len(words))
             item = item[1:]
         if closing := CLOSING_BRACKET.fullmatch(item):

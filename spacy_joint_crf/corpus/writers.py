@@ -13,17 +13,17 @@ from .words import escape_spaces
 
 
 def write_words(doc: Doc) -> str:
-    return " ".join(escape_spaces(word.text) for word in _words(doc)) + "\n"
+    return _line(" ".join(escape_spaces(word.text) for word in _words(doc)))
 
 
 def write_tagged(doc: Doc) -> str:
     items = (f"{word.text}/{word.tag_ or word.pos_ or NO_TAG}" for word in _words(doc))
-    return " ".join(map(escape_spaces, items)) + "\n"
+    return _line(" ".join(map(escape_spaces, items)))
 
 
 def write_bio(doc: Doc) -> str:
     return "".join(
-        "".join(f"{_field(word.text)}\t{_entity_label(word)}\n" for word in words) + "\n"
+        "".join(_line(f"{_field(word.text)}\t{_entity_label(word)}") for word in words) + "\n"
         for words in sentence_words(doc)
     )
 
@@ -103,6 +103,11 @@ def sentence_words(doc: Doc) -> Iterator[list[Token]]:
 
 def _end(word: Token) -> int:
     return word.idx + len(word)
+
+
+def _line(text: str) -> str:
+    """At the start of a line, a word's U+FEFF would pass for a byte order mark."""
+    return f" {text}\n" if text.startswith("\ufeff") else f"{text}\n"
 
 
 def _field(text: str) -> str:

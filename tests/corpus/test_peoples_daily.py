@@ -36,6 +36,11 @@ def test_without_brackets_there_are_no_organisations(read):
     assert "without ORG" in "".join(source.notes)
 
 
+def test_where_no_group_is_closed_a_bracket_is_text(read):
+    (doc,), _ = read("[鼓掌/v ]/w 北京/ns")
+    assert [token.text for token in doc] == ["[鼓掌", "]", "北京"]
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -46,7 +51,7 @@ def test_without_brackets_there_are_no_organisations(read):
 )
 def test_bad_lines(read, line, cause):
     with pytest.raises(FileError, match=f"line 2: {cause}"):
-        read(f"天气/n 很/d 好/a\n{line}\n")
+        read(f"[河西/ns 银行/n]nt 很/d 好/a\n{line}\n")
 
 
 def test_later_tag_sets(read):

@@ -41,6 +41,14 @@ def test_the_readers_take_back_what_is_written(read, doc, format):
         assert copy.text == doc.text
 
 
+@pytest.mark.parametrize("format", WRITERS)
+def test_a_stray_byte_order_mark_stays_a_word(read, languages, format):
+    given = ["\ufeff", "天气", "很好"]
+    doc = Doc(languages["zh"].vocab, given, [False] * 3, tags=["PU", "NN", "VA"], ents=["O"] * 3)
+    (copy,), _ = read(WRITERS[format](doc))
+    assert [word.text for word in words(copy)] == given
+
+
 def test_a_word_under_whitespace_is_attached_above_it(read, doc):
     (copy,), _ = read(WRITERS["conllu"](doc))
     heads = [word.head.text for word in words(copy)]
