@@ -160,6 +160,6 @@ def _exchange(
                 if backward:
                     by_context[owners[i], column] += scale * scores[i, lane]
                     by_lane[t, cell] += scale * scores[i, lane]
-                else:
+                elif lane < scores.shape[1]:  # A new label has no room until it is trained.
                     scores[i, lane] += scale * (by_context[owners[i], column] + by_lane[t, cell])
                 place = 0 if entry & _LAST else place + 1

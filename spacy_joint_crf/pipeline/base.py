@@ -1,5 +1,6 @@
 """What every component does alike: labels, the steps of training, saving and loading."""
 
+import warnings
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -158,11 +159,19 @@ class JointPipe(TrainablePipe):
         return bool(self.counted_templates) if resource == "meta" else is_used(resource, self.model)
 
     def _load_meta(self, path: str, examples: Sequence[Example]) -> None:
-        table = MetaTable.from_disk(path).renumbered(self.counted_templates, self.lanes)
-        if not len(table.records):
+        given = MetaTable.from_disk(path)
+        table = given.renumbered(self.counted_templates, self.lanes)
+        lacking = [lane for lane in self.lanes if lane not in given.lanes]
+        if not len(table.records) or set(self.lanes) - set(lacking) == {"O"}:
             raise ValueError(
                 f"{path} has no template and label in common with the component '{self.name}'. "
                 "Make it with a pipeline that was trained on the same units and labels."
+            )
+        if lacking:
+            warnings.warn(
+                f"{path} is from a pipeline with other labels, so the component '{self.name}' has "
+                f"no meta features for {', '.join(lacking)}.",
+                stacklevel=1,
             )
         units = self._gold_units([example.reference for example in examples])
         words, counts = np.unique(word_hashes(units), return_counts=True)
@@ -224,7 +233,7 @@ class JointPipe(TrainablePipe):
     @property
     def lanes(self) -> list[str]:
         """The names of what a feature of those templates is counted with."""
-        return list(self.labels[: self.cfg["trained"]])
+        return list(self.labels)
 
     def fired_features(self, docs: Sequence[Doc]) -> Fired:
         """The features of the best analysis of `docs`, and of any rivals that are counted."""

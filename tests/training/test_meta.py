@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 import spacy
 from numpy.testing import assert_allclose
+from spacy.training import Example
 from typer.testing import CliRunner
 
 from spacy_joint_crf.cli import app
 from spacy_joint_crf.features import meta as tables
 from spacy_joint_crf.features.meta import HIGH, LOW, MIDDLE, OTHER, Fired, MetaTable, count_records
+from spacy_joint_crf.features.templates import Featurizer
+from spacy_joint_crf.features.units import string_units
 from spacy_joint_crf.models.meta import MetaScorer
 from spacy_joint_crf.models.sparse import Noise
 from spacy_joint_crf.pipeline.explanation import explain
@@ -94,6 +97,47 @@ def test_the_command_serves_every_component(chinese_path, raw, tmp_path, train, 
         decision = explain(pipe, loaded.make_doc(text))[3]
         assert dict(decision.shares)["meta features"] != 0
         assert sum(dict(decision.shares).values()) == pytest.approx(decision.margin, abs=1e-3)
+
+
+@pytest.fixture
+def start_ner(blank, train, tmp_path):
+    """Starts an English NER from a table in which "Oslo" has every label of some types."""
+
+    def start(types, **options):
+        lanes = ["O", *(f"{place}-{name}" for name in types for place in "BILU")]
+        key = Featurizer(["word[0]"])(string_units(["Oslo"])).item()
+        records = np.arange(len(lanes), dtype=np.uint64) | key & tables.KEY
+        table = MetaTable(["word[0]"], lanes, records, np.full(len(lanes), HIGH, np.uint8))
+        table.to_disk(file := tmp_path / "ner.meta")
+        nlp = blank("en")
+        nlp.add_pipe("joint_crf_ner")
+        nlp.config["initialize"]["components"]["joint_crf_ner"] = {"meta": str(file), **options}
+        return nlp, train(nlp, steps=0)
+
+    return start
+
+
+def test_a_table_with_other_entity_types_is_not_taken_unseen(start_ner):
+    with pytest.raises(ValueError, match="no template and label in common"):
+        start_ner(["PERSON", "GPE"])
+    with pytest.warns(UserWarning, match="no meta features for B-PER, I-PER, L-PER, U-PER"):
+        start_ner(["PERSON", "LOC"])
+
+
+def test_labels_that_the_base_lacks_have_meta_features(start_ner, blank, train, tmp_path):
+    base = blank("en")
+    base.add_pipe("joint_crf_ner")
+    gold = {"entities": [(0, 1, "A"), (2, 3, "B"), (4, 5, "C")]}
+    train(base, [Example.from_dict(base.make_doc("a b c"), gold)], steps=5)
+    base.to_disk(tmp_path / "base")
+    nlp, examples = start_ner([*"ABC", "LOC", "PER"], base=str(tmp_path / "base"))
+    assert nlp("a b c Oslo").to_json() == base("a b c Oslo").to_json()
+    nlp.update(examples)
+    ner, scores = nlp.get_pipe("joint_crf_ner"), np.zeros((1, 32), np.float32)
+    units = ner.units([nlp.make_doc("Oslo")])
+    keys = Featurizer(ner.counted_templates)(units)
+    ner.meta_scorer.add_to(scores, keys, ner.meta_scorer.contexts(units))
+    assert scores[0, ner.lanes.index("U-LOC")] > scores[0, 0]
 
 
 def test_tables_are_replaced_only_by_force(chinese_path, raw, tmp_path):
