@@ -1,37 +1,65 @@
-"""Files of word vectors and word clusters."""
+"""Word vectors and word clusters that users bring."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from spacy.vocab import Vocab
+from thinc.api import to_numpy
 
 from ..textfiles import FileError, read_lines
+
+MOST_VECTORS = 200_000
+"""Every component carries the vectors that it starts from, and sources list the commonest first."""
 
 _BITS = re.compile("[01]+")
 _SEPARATOR = re.compile("[ \t]+")
 
 
-def read_vectors(path: str | Path) -> tuple[list[str], np.ndarray]:
-    """A word2vec or GloVe text file."""
+def read_vectors(
+    path: str | Path, seen: Vocab | Sequence[str] = ()
+) -> tuple[list[str], np.ndarray]:
+    """A word2vec or GloVe text file: its first MOST_VECTORS words, and any others in `seen`."""
     words: list[str] = []
     rows: list[np.ndarray] = []
+    size = 0
     for number, line in enumerate(read_lines(path), 1):
-        fields = _SEPARATOR.split(line.strip(" \t"))
-        is_header = not rows and len(fields) == 2 and all(map(str.isdecimal, fields))
-        if is_header or not line.strip():
+        text = line.strip(" \t")
+        if not text.strip() or (len(rows) >= MOST_VECTORS and text.split(None, 1)[0] not in seen):
             continue
-        size = len(rows[0]) if rows else len(fields) - 1
-        try:
-            row = np.array(fields[-size:], np.float32)
-        except ValueError:
-            row = np.zeros(0, np.float32)
-        if not 0 < len(row) == size < len(fields) or not np.isfinite(row).all():
+        fields = _SEPARATOR.split(text)
+        if not size and len(fields) == 2 and all(map(str.isdecimal, fields)):
+            size = int(fields[1])
+            continue
+        if line[0].isspace() and size in (0, len(fields)) and _numbers(fields) is not None:
+            continue  # The word is whitespace, which jieba gives as a token.
+        size = size or len(fields) - 1
+        if not 0 < size < len(fields) or (row := _numbers(fields[-size:])) is None:
             raise FileError(path, number, f"expected a word and {size or 'some'} numbers")
         words.append(" ".join(fields[:-size]))
         rows.append(row)
     if not rows:
         raise FileError(path, None, "there are no vectors in it")
     return words, np.array(rows)
+
+
+def _numbers(fields: list[str]) -> np.ndarray | None:
+    try:
+        row = np.array(fields, np.float32)
+    except ValueError:
+        return None
+    return row if np.isfinite(row).all() else None
+
+
+def vocab_vectors(vocab: Vocab) -> tuple[list[str], np.ndarray]:
+    """A pipeline's first MOST_VECTORS vectors, and those of the other words that it has seen."""
+    rows = {
+        vocab.strings[key]: row
+        for k, (key, row) in enumerate(vocab.vectors.key2row.items())
+        if key in vocab.strings and (k < MOST_VECTORS or key in vocab)
+    }
+    return list(rows), to_numpy(vocab.vectors.data)[list(rows.values())]
 
 
 def read_clusters(path: str | Path) -> dict[str, str]:

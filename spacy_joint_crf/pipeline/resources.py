@@ -13,7 +13,7 @@ from ..features.attributes import cluster_classes
 from ..features.lexicon import Entry
 from ..features.lexicon_vectors import character_vectors
 from ..features.variety import read_variety
-from ..features.vectors import read_clusters, read_vectors
+from ..features.vectors import read_clusters, read_vectors, vocab_vectors
 from ..features.wordlists import read_entries
 from ..models.pretrained import Vectors, start_embeddings
 
@@ -58,13 +58,12 @@ def load_resources(
         attributes.clusters = cluster_classes(read_clusters(clusters))
     if variety:
         attributes.variety = read_variety(variety)
-    sources: list[Vectors] = [read_vectors(path) for path in vectors]
-    if vocab.vectors.size and vocab.vectors.mode == "default":
-        rows = {key: row for key, row in vocab.vectors.key2row.items() if key in vocab.strings}
-        table = model.ops.to_numpy(vocab.vectors.data)[list(rows.values())]
-        sources.append(([vocab.strings[key] for key in rows], table))
-    derived = [_jieba_vectors()] if JIEBA in lexicon and is_used("vectors", model) else []
-    start_embeddings(model, sources, derived)
+    if is_used("vectors", model):
+        # Reading the training corpus has put its words in the vocabulary.
+        sources = [read_vectors(path, vocab) for path in vectors]
+        if vocab.vectors.size and vocab.vectors.mode == "default":
+            sources.append(vocab_vectors(vocab))
+        start_embeddings(model, sources, [_jieba_vectors()] if JIEBA in lexicon else [])
 
 
 @lru_cache(maxsize=1)

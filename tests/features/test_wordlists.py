@@ -1,6 +1,10 @@
+import numpy as np
 import pytest
+from spacy.tokens import Doc
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
 
-from spacy_joint_crf.features.vectors import read_clusters, read_vectors
+from spacy_joint_crf.features.vectors import read_clusters, read_vectors, vocab_vectors
 from spacy_joint_crf.features.wordlists import read_word_list
 from spacy_joint_crf.textfiles import FileError
 
@@ -135,6 +139,26 @@ def test_vectors_and_clusters(write):
     assert words == ["茶", "New York"]
     assert vectors.ravel().tolist() == pytest.approx([1, -2.5, 0, 0.1])
     assert read_clusters(write("\npath word\n01\t茶\t3\n\t\t\n1 水 9\n")) == {"水": "1", "茶": "01"}
+
+
+@pytest.mark.parametrize("header", ["", "3 2\n"])
+@pytest.mark.parametrize("place", [0, 1])
+@pytest.mark.parametrize("space", [" ", "\t", "\n"])
+def test_the_vector_of_whitespace_is_skipped(write, header, place, space):
+    lines = ["12 1 2\n", " 茶 3 4\n"]
+    lines.insert(place, f"{space} 0.5 0.5\n")
+    words, vectors = read_vectors(write(header + "".join(lines)))
+    assert (words, vectors.tolist()) == (["12", "茶"], [[1, 2], [3, 4]])
+
+
+def test_of_the_rarer_vectors_only_those_of_seen_words_are_taken(write, monkeypatch):
+    monkeypatch.setattr("spacy_joint_crf.features.vectors.MOST_VECTORS", 2)
+    vocab = Vocab()
+    keys = [vocab.strings.add(word) for word in "abcd"]
+    vocab.vectors = Vectors(data=np.arange(4, dtype="f")[:, None], keys=keys)
+    Doc(vocab, ["d"])
+    for words, vectors in (vocab_vectors(vocab), read_vectors(write("a 0\nb 1\nc 2\nd 3"), vocab)):
+        assert (words, vectors.ravel().tolist()) == (["a", "b", "d"], [0, 1, 3])
 
 
 def test_among_rows_of_cells_a_tag_may_be_in_any_case_and_000_is_no_frequency(write):
