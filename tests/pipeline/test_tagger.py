@@ -1,5 +1,10 @@
+import numpy as np
 import pytest
+from spacy.parts_of_speech import ADJ
 from spacy.tokens import Doc
+
+from spacy_joint_crf.features.units import token_units
+from spacy_joint_crf.pipeline.universal import PartsOfSpeech
 
 
 @pytest.fixture(scope="module")
@@ -42,3 +47,11 @@ def test_label_data_fixes_the_labels(english, blank):
     tagger = nlp.add_pipe("joint_crf_tagger")
     nlp.initialize()
     assert list(tagger.labels) == labels == ["IN", "NN", "NNP", "PRP", "VBZ"]
+
+
+def test_fine_tags_that_are_spelt_like_universal_ones(blank):
+    nlp = blank("en")
+    tags, pos = ["ADJ"] * 3 + ["ADP"] * 4, ["ADV", "ADJ", "ADJ"] + ["ADP"] * 4
+    parts = PartsOfSpeech()
+    parts.learn([Doc(nlp.vocab, list("abcdefg"), tags=tags, pos=pos)])
+    assert parts(token_units([nlp("z")]), np.array([ADJ], np.uint64)).tolist() == [ADJ]
