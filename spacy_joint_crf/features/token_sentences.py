@@ -7,7 +7,8 @@ token ends nothing, and a full stop that is a token of its own ends a sentence.
 from collections.abc import Sequence
 
 import numpy as np
-from spacy.attrs import ENT_IOB, IS_DIGIT, IS_STOP, IS_TITLE, LOWER, SENT_START
+from spacy.attrs import ENT_IOB, IS_DIGIT, IS_LOWER, IS_STOP, IS_TITLE, LOWER, SENT_START
+from spacy.pipeline import Sentencizer
 from spacy.strings import hash_string
 from spacy.tokens import Doc
 
@@ -17,6 +18,8 @@ from .sentences import find_sentences
 from .units import Units, doc_slices, token_array
 
 _MARKS = [ord(mark) for mark in "!?"]
+_OTHER_MARKS = [ord(mark) for mark in Sentencizer.default_punct_chars]  # such as Hindi's ।
+_QUOTES = [ord(mark) for mark in "“‘»«"]
 # spaCy's English tokenizer splits the full stop off these.
 _ABBREVIATED = "al approx art cf ch dept eq etc fig figs no nos pp ref sec vol"
 _ABBREVIATIONS = np.array([hash_string(word) for word in _ABBREVIATED.split()], np.uint64)
@@ -52,16 +55,23 @@ def _by_rule(units: Units, opens: np.ndarray, wrapped: bool) -> np.ndarray:
     firsts, lasts = units.codes[units.starts], units.codes[units.ends - 1]
     single = units.ends - units.starts == 1
     stops, marks = single & (firsts == ord(".")), np.isin(firsts, _MARKS) & np.isin(lasts, _MARKS)
+    marks |= wrapped & single & np.isin(firsts, _OTHER_MARKS)
     lines = _line_breaks(units) > wrapped
     codes = np.empty((len(units), 2), units.codes.dtype)
     codes[:, 0] = np.where(opens | lines, ord("\n"), ord(" "))
     codes[:, 1] = np.where(stops | marks, ord("!"), np.where(single, firsts, ord("x")))
     attached = units.starts == np.roll(units.ends, 1)
-    codes[attached & (codes[:, 1] == ord("'")), 1] = ord("’")
+    # These quotes open or close by language, but one that opens touches the next word.
+    closes = np.isin(codes[:, 1], _QUOTES) & ~np.roll(attached, -1) & wrapped
+    closes &= attached | (firsts == ord("»"))
+    codes[closes | (attached & (codes[:, 1] == ord("'"))), 1] = ord("’")
     found = find_sentences(codes.ravel(), np.zeros(codes.size, np.int8))[1::2]
-    table = token_array(units.docs, [LOWER, IS_DIGIT, IS_STOP, IS_TITLE])[units.positions].T
-    is_number, is_common, is_title = table[1:].astype(bool)
-    lower, after_stop = (firsts >= ord("a")) & (firsts <= ord("z")), np.roll(stops, 1)
+    table = token_array(units.docs, [LOWER, IS_DIGIT, IS_STOP, IS_TITLE, IS_LOWER])[
+        units.positions
+    ].T
+    is_number, is_common, is_title, is_lower = table[1:].astype(bool)
+    lower = np.where(firsts < 128, (firsts >= ord("a")) & (firsts <= ord("z")), is_lower)
+    after_stop = np.roll(stops, 1)
     # "Why?" he asked.
     found &= ~(lower & ~after_stop & wrapped)
     # "Fig. 3a", "et al. in"
