@@ -27,6 +27,7 @@ RESOURCE_FILES = sorted(
     | {f"{component}.meta" for component in COMPONENTS}
 )
 
+_TAGGING_TOKENIZERS = ("ja", "ko")  # Their tags would stay in place of the tagger's.
 _STEPS = 3200  # A lone component, whose steps are cheap, may take twice as many.
 _PAPER_STEPS = 16000
 
@@ -67,6 +68,8 @@ def make_config(
         )
         model = paper.paper_model(task) if preset == "paper" else default_model(task)
         options = paper.paper_loss(component) if preset == "paper" else {}
+        if component == "tagger" and lang in _TAGGING_TOKENIZERS:
+            options["overwrite"] = True
         pipe: Any = nlp.add_pipe(name, config={**options, "model": {**model, "mode": mode}})
         if "tag" in pipe.attributes.names:
             nlp.config["training"]["annotating_components"] = ["joint_crf_tagger"]
