@@ -8,11 +8,12 @@ from itertools import pairwise
 
 from spacy.tokens import Doc
 
-from .documents import Word, build_doc, mark_unsegmented
+from ..gold import are_characters, mark_unsegmented
+from .documents import Word, build_doc
 from .entities import LABEL, LABEL_HELP, UNKNOWN, to_iob2
 from .merging import merge_layers
 from .source import Source
-from .spacing import add_spaces, are_characters, copy_spaces, repair_spaces
+from .spacing import add_spaces, copy_spaces, repair_spaces
 
 TEXT_COMMENT = re.compile(r"#\s*text\s*=(.*)", re.IGNORECASE)
 WORD_LABEL = re.compile("[BMIES]", re.IGNORECASE)
@@ -65,8 +66,8 @@ def read_columns(source: Source) -> list[Doc]:
 def _entity_docs(
     source: Source, sentences: Sequence[_Sentence], token_at: int, label_at: int
 ) -> list[Doc]:
-    tokens = (row[token_at] for sentence in sentences for _, row in sentence.rows)
-    unsegmented = source.chinese and are_characters(tokens)
+    tokens = [row[token_at] for sentence in sentences for _, row in sentence.rows]
+    unsegmented = source.chinese and are_characters(tokens, len(tokens))
     has_tags = label_at > token_at + 1 and not unsegmented
     _note_cut_entities(source, sentences, label_at)
 
@@ -164,7 +165,7 @@ def _note_cut_entities(source: Source, sentences: Sequence[_Sentence], label_at:
 
 
 def _tag(value: str) -> str | None:
-    return None if value in ("_", UNKNOWN) else value
+    return None if value in ("_", "-X-", UNKNOWN) else value
 
 
 def _join_words(source: Source, sentence: _Sentence, token_at: int, label_at: int) -> Doc:

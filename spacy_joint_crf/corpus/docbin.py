@@ -4,9 +4,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+from spacy.attrs import TAG
+from spacy.strings import get_string_id
 from spacy.tokens import Doc, DocBin
 
+from ..features.units import token_array
 from ..textfiles import replacing
+from .entities import UNKNOWN
 from .source import Source
 from .spacing import mark_characters, repair_spaces
 
@@ -20,6 +25,12 @@ def read_docbin(source: Source, path: Path) -> list[Doc]:
     if empty := [number for number, doc in enumerate(docs, 1) if not len(doc)]:
         source.notes["empty texts, skipped"].extend(f"text {number}" for number in empty)
         docs = [doc for doc in docs if len(doc)]
+    if set(token_array(docs, TAG).tolist()) == {get_string_id(UNKNOWN)}:
+        source.note(
+            f"every tag is {UNKNOWN!r}, as `spacy convert` writes for none, so they were removed"
+        )
+        for doc in docs:
+            doc.from_array([TAG], np.zeros(len(doc), np.uint64))
     if source.chinese:
         docs = repair_spaces(source, docs)
         mark_characters(source, docs)

@@ -7,8 +7,6 @@ from typing import Any
 from spacy.tokens import Doc
 from spacy.vocab import Vocab
 
-from ..gold import UNSEGMENTED
-
 
 @dataclass(slots=True)
 class Word:
@@ -73,7 +71,3 @@ def characters(text: str) -> Iterator[Word]:
             end = following
         yield Word(text[start:end], text[end:following])
         start = following
-
-
-def mark_unsegmented(doc: Doc) -> None:
-    doc.spans[UNSEGMENTED] = [doc[:]]

@@ -1,4 +1,4 @@
-"""JSON lines with entities by character offset, as doccano, Prodigy and CLUENER write them."""
+"""JSON with entities by character offset, from doccano, Prodigy, Label Studio or CLUENER."""
 
 import json
 import re
@@ -9,7 +9,8 @@ from typing import Any
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc
 
-from .documents import Word, build_doc, characters, mark_unsegmented
+from ..gold import mark_unsegmented
+from .documents import Word, build_doc, characters
 from .entities import Mention, set_mentions
 from .source import Source
 from .spacing import add_spaces, copy_spaces, mark_characters
@@ -22,45 +23,72 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def read_jsonl(source: Source) -> list[Doc]:
     docs = []
-    for number, line in source.filled_lines():
+    for line, place, item in _items(source):
         try:
-            record = _parse_record(line)
+            record = _as_record(item)
             if not _is_accepted(record):
-                source.note("texts that the annotator did not accept, skipped", f"line {number}")
+                source.note("texts that the annotator did not accept, skipped", place)
                 continue
             doc = _make_doc(source, record)
-            mentions = _mentions(source, number, record, doc.text)
+            mentions = _mentions(source, place, record, doc.text)
         except ValueError as error:
-            raise source.error(number, str(error)) from error
+            raise source.error(line, str(error) if line else f"{place}: {error}") from error
         if not doc.text.strip():
-            source.note("empty texts, skipped", f"line {number}")
+            source.note("empty texts, skipped", place)
             continue
         if mentions is not None:
-            set_mentions(source, f"line {number}", doc, mentions)
+            set_mentions(source, place, doc, mentions)
         else:
             remark = f"texts with none of the keys {', '.join(_ENTITY_KEYS)}, left unlabelled"
-            source.note(remark, f"line {number}")
+            source.note(remark, place)
         docs.append(doc)
     if source.chinese:
         mark_characters(source, docs)
     return docs
 
 
-def _parse_record(line: str) -> dict[str, Any]:
-    if line.lstrip().startswith("["):
-        raise ValueError(
-            "expected one JSON object to a line, found an array: jq -c '.[]' splits it"
-        )
-    try:
-        record = json.loads(line.strip())
-    except json.JSONDecodeError as error:
-        cause = f"expected one JSON object to a line: {error.msg} in column {error.colno}"
-        raise ValueError(cause) from error
-    if not isinstance(record, dict):
-        raise ValueError(f"expected one JSON object to a line, found a {type(record).__name__}")
-    if _SURROGATE.search(json.dumps(record, ensure_ascii=False)):
+def _items(source: Source) -> Iterator[tuple[int | None, str, Any]]:
+    """The value of each line or of each item of one array, with its line number and its place."""
+
+    def parse(text: str, first: int) -> Any:
+        try:
+            return json.loads(text)
+        except json.JSONDecodeError as error:
+            cause = f"expected one JSON object to a line, or one array: {error.msg}"
+            line = first + error.lineno - 1
+            raise source.error(line, f"{cause} in column {error.colno}") from error
+
+    lines = source.filled_lines()
+    if lines[0][1].lstrip().startswith("["):
+        items = enumerate(parse("\n".join(source.lines), 1), 1)
+        return ((None, f"item {number}", item) for number, item in items)
+    return ((number, f"line {number}", parse(line.strip(), number)) for number, line in lines)
+
+
+def _as_record(item: Any) -> dict[str, Any]:
+    if not isinstance(item, dict):
+        raise ValueError(f"expected one JSON object to a line, found a {type(item).__name__}")
+    if _SURROGATE.search(json.dumps(item, ensure_ascii=False)):
         raise ValueError("the text holds half of a surrogate pair")
-    return _lower_keys(record)
+    record = _lower_keys(item)
+    return (
+        _from_label_studio(record)
+        if "text" not in record and isinstance(record.get("data"), dict)
+        else record
+    )
+
+
+def _from_label_studio(task: dict[str, Any]) -> dict[str, Any]:
+    """The text, with the entities of the last annotation that was not cancelled."""
+    record = {"text": task["data"].get("text")}
+    try:
+        for annotation in task.get("annotations", ()):
+            if not annotation.get("was_cancelled"):
+                results = annotation["result"]
+                record["spans"] = [one["value"] for one in results if one["type"] == "labels"]
+    except (AttributeError, KeyError, TypeError) as error:
+        raise ValueError("expected Label Studio's annotations, each with a result") from error
+    return record
 
 
 def _lower_keys(record: dict[str, Any]) -> dict[str, Any]:
@@ -118,7 +146,9 @@ def _strings(record: dict[str, Any], key: str) -> list[str]:
     return values
 
 
-def _mentions(source: Source, line: int, record: dict[str, Any], text: str) -> list[Mention] | None:
+def _mentions(
+    source: Source, place: str, record: dict[str, Any], text: str
+) -> list[Mention] | None:
     """Return the entities, or `None` if nobody looked for any."""
     keys = [key for key in _ENTITY_KEYS if record.get(key) is not None]
     if not keys:
@@ -134,7 +164,7 @@ def _mentions(source: Source, line: int, record: dict[str, Any], text: str) -> l
         with suppress(ValueError):
             if not set(_listed(record, key, text)) <= set(mentions):
                 remark = f'texts with other entities under "{key}", read from "{chosen}" alone'
-                source.note(remark, f"line {line}")
+                source.note(remark, place)
     return mentions
 
 
@@ -162,7 +192,8 @@ def _mention(item: Any, text: str) -> Mention:
     if isinstance(item, dict):
         fields = _lower_keys(item)
         offsets = [fields.get(key, fields.get(f"{key}_offset")) for key in ("start", "end")]
-        values = [*offsets, fields.get("label")]
+        labels = fields.get("labels")
+        values = [*offsets, *(labels if isinstance(labels, list) else [fields.get("label")])]
         name = next((fields[key] for key in _NAME_KEYS if key in fields), None)
     match values:
         case [start, end, str(label)] if label.strip() and all(map(_is_whole, (start, end))):

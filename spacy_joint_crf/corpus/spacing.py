@@ -1,6 +1,6 @@
 """The whitespace between words: neither lost, nor giving Chinese word boundaries away."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 import regex
@@ -8,11 +8,10 @@ from spacy.attrs import SPACY
 from spacy.tokens import Doc, Span
 
 from ..features.characters import HAN
-from ..gold import UNSEGMENTED
-from .documents import Word, mark_unsegmented
+from ..gold import are_characters, mark_unsegmented, posing_as_words
+from .documents import Word
 from .source import Source
 
-_HAN_WORD = regex.compile(r"\p{Han}{2}")
 _ALPHANUMERIC_PAIR = regex.compile(r"[\p{Latin}\p{Greek}\p{Cyrillic}\p{Nd}\p{Inherited}]{2}")
 
 
@@ -48,21 +47,9 @@ def copy_spaces(words: Sequence[Word], text: str) -> bool:
     return True
 
 
-def are_characters(tokens: Iterable[str]) -> bool:
-    """Whether Chinese tokens are characters, not words. Numbers and Latin words may be whole."""
-    joined = [_HAN_WORD.search(token) is not None for token in tokens]
-    # In segmented text it is about half.
-    return sum(joined) <= 0.01 * len(joined)
-
-
 def mark_characters(source: Source, docs: Sequence[Doc]) -> None:
     """Mark Chinese texts as unsegmented if their tokens are characters that pose as words."""
-    unmarked = [
-        doc
-        for doc in docs
-        if UNSEGMENTED not in doc.spans and not any(map(doc.has_annotation, ("TAG", "POS", "DEP")))
-    ]
-    if unmarked and are_characters(token.text for doc in unmarked for token in doc):
+    if unmarked := posing_as_words(docs):
         source.note("the tokens are characters, so the texts are marked as unsegmented")
         for doc in unmarked:
             mark_unsegmented(doc)
@@ -73,10 +60,15 @@ def repair_spaces(source: Source, docs: Sequence[Doc]) -> list[Doc]:
     spaced = [_all_spaced(doc) for doc in docs]
     # Two or three words can be spaced by chance, so they follow the rest of the file.
     habit = 2 * sum(spaced) > len(docs)
+    characters = are_characters((token.text for doc in docs for token in doc), sum(map(len, docs)))
     repaired = []
     for number, (doc, suspect) in enumerate(zip(docs, spaced, strict=True), 1):
         if doc.has_unknown_spaces or (suspect and (habit or len(doc) > 3)):
-            spaces = [needs_space(a.text, b.text, chinese=True) for a, b in pairwise(doc)]
+            spaces = [
+                needs_space(a.text, b.text, chinese=True)
+                and not (characters and len(a) == len(b) == 1)
+                for a, b in pairwise(doc)
+            ]
             doc = with_spaces(doc, [*spaces, False])
             source.note(
                 "texts whose spacing gave their word boundaries away, now without it",

@@ -14,7 +14,7 @@ from ..features.characters import HAN
 from ..features.lexicon import MAX_ENTRY_LENGTH, Entry
 from ..features.matches import frequency_weight
 from ..features.rules import BREAK, FREE, JOIN
-from ..gold import UNSEGMENTED
+from ..gold import SURELY_CHARACTERS, UNSEGMENTED, posing_as_words
 from .alignment import Alignment
 from .schemes import ChunkScheme
 from .scorers import unsegmented
@@ -93,6 +93,12 @@ def check_segmented_corpus(examples: Sequence[Example], nlp: Language | None) ->
                     "words and reports a false token_f of 1.0. Set it to false."
                 )
     check_spacing(examples)
+    if posing_as_words((example.reference for example in examples), SURELY_CHARACTERS):
+        raise ValueError(
+            "The tokens of this corpus are single characters, from which the segmenter would "
+            "learn to find no words. Mark the texts as unsegmented with: "
+            "spacy joint-crf convert IN.spacy OUT.spacy --lang zh"
+        )
 
 
 def check_spacing(examples: Iterable[Example]) -> None:

@@ -13,6 +13,7 @@ from spacy.training import Example
 from spacy.util import DummyTokenizer
 
 from ..features.units import character_units
+from ..gold import SURELY_CHARACTERS, posing_as_words
 from . import tokens
 from .gold_words import check_spacing
 from .scorers import score_words
@@ -109,20 +110,27 @@ class Tokenizer(DummyTokenizer):
         examples = list(examples)
         if self.segmenter is not None:
             check_spacing(examples)
+            if posing_as_words((example.reference for example in examples), SURELY_CHARACTERS):
+                return score_words([])
+        for example in examples:
+            if len(example.predicted) != len(example.reference):
+                self.require_words(example.text, "or score it on gold tokens: --gold-preproc")
         return score_words(examples)
+
+    def require_words(self, text: str, advice: str) -> None:
+        """Raise an error if whole clauses of a text would pass for words."""
+        splits_at_spaces = self.without_segmenter == "spaces" and self.segmenter is None
+        if splits_at_spaces and (clause := _NO_WORD.search(text)):
+            raise ValueError(
+                f"the pipeline has no segmenter, and the text has no spaces in {clause[0]!r}. Use "
+                f"a pipeline that has one, {advice}"
+            )
 
 
 def find_words(nlp: Language, text: str) -> Doc:
     """`nlp.make_doc`, for work that whole clauses in place of words would spoil unseen."""
-    tokenizer = nlp.tokenizer
-    if (
-        isinstance(tokenizer, Tokenizer)
-        and tokenizer.without_segmenter == "spaces"
-        and tokenizer.segmenter is None
-        and (clause := _NO_WORD.search(text))
-    ):
-        raise ValueError(
-            f"the pipeline has no segmenter, and the text has no spaces in {clause[0]!r}. Use a "
-            "pipeline that has one, or let it segment the text first: annotate --format words"
+    if isinstance(nlp.tokenizer, Tokenizer):
+        nlp.tokenizer.require_words(
+            text, "or let it segment the text first: annotate --format words"
         )
-    return tokenizer(text)
+    return nlp.tokenizer(text)

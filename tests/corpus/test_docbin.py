@@ -38,6 +38,12 @@ def test_characters_are_not_taken_for_words(reread):
     assert [span.text for span in doc.spans[UNSEGMENTED]] == ["去北京"]
 
 
+def test_what_spacy_convert_makes_of_characters_is_repaired(reread):
+    doc, _ = reread(list("去北京10天"), tags=["-"] * 6, ents=["O", "B-LOC", "I-LOC", *"OOO"])
+    assert [span.text for span in doc.spans[UNSEGMENTED]] == ["去北京10天"]
+    assert not doc.has_annotation("TAG")
+
+
 def test_a_damaged_file(tmp_path, languages):
     (tmp_path / "old.spacy").write_bytes(DocBin().to_bytes()[:-5])
     with pytest.raises(FileError, match="damaged"):

@@ -75,7 +75,7 @@ def test_rejected_and_unlabelled_texts_teach_nothing(read):
         ),
         (jsonl({"answer": "yes"}), "the answer 'yes' is not one of"),
         (jsonl({"text": "\ud83c"}), "the text holds half of a surrogate pair"),
-        ('[{"text": "好"}]', "expected one JSON object to a line, found an array"),
+        ('[{"text": "好"}]', "expected one JSON object to a line, found a list"),
         ('{"text": "好"', "expected one JSON object to a line"),
     ],
 )
@@ -97,3 +97,21 @@ def test_bad_records(read, line, cause):
 def test_keys_that_disagree_lose_nothing_silently(read, record, count, noted):
     (doc,), source = read(jsonl(record))
     assert (len(doc.ents), bool(source.notes)) == (count, noted)
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_label_studio(read, indent):
+    def annotation(label, **more):
+        value = {"start": 1, "end": 3, "text": "北京", "labels": [label]}
+        relation = {"from_id": "a", "to_id": "b", "type": "relation"}
+        return {"result": [{"type": "labels", "value": value}, relation], **more}
+
+    done = [annotation("ORG"), annotation("LOC"), annotation("PER", was_cancelled=True)]
+    tasks = [
+        {"data": {"text": "去北京"}, "annotations": own} for own in (done, [{"result": []}], [])
+    ]
+    docs, _ = read(json.dumps(tasks, indent=indent))
+    assert [[token.ent_iob_ for token in doc] for doc in docs] == [[*"OBI"], [*"OOO"], [""] * 3]
+    assert docs[0].ents[0].label_ == "LOC"
+    with pytest.raises(FileError, match="item 4: expected a string"):
+        read(json.dumps([*tasks, {"data": {"image": "a.png"}}], indent=indent))

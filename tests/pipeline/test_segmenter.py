@@ -1,10 +1,11 @@
 import pytest
 import spacy
 from spacy.matcher import PhraseMatcher
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 from spacy_joint_crf.gold import UNSEGMENTED
+from spacy_joint_crf.training.reader import bare_copy, create_reader
 
 
 def gold(nlp, words, **annotations):
@@ -158,3 +159,24 @@ def test_a_segmenter_that_is_not_first_can_be_excluded(chinese, tmp_path):
     for name in ("whole", "part"):
         chinese.from_disk(tmp_path / name, exclude=exclude)
         assert [token.text for token in chinese("去北京")] == ["去北京"]
+
+
+def test_characters_are_never_taken_for_gold_words(chinese, tmp_path):
+    doc = Doc(chinese.vocab, list("王小明今天去北京开会。" * 5), [False] * 55)
+    examples = [Example(chinese.make_doc(doc.text), doc)]
+    assert chinese.evaluate(examples)["token_f"] is None
+    with pytest.raises(ValueError, match="single characters"):
+        chinese.initialize(lambda: examples)
+    DocBin(docs=[doc]).to_disk(tmp_path / "characters.spacy")
+    [example] = create_reader(tmp_path)(chinese)
+    assert example.reference.spans[UNSEGMENTED][0].text == doc.text
+
+
+def test_clauses_are_not_scored_as_words(chinese_path, sample):
+    nlp = spacy.load(chinese_path, config={"nlp.tokenizer.without_segmenter": "spaces"})
+    nlp.remove_pipe("joint_crf_segmenter")
+    examples = sample(nlp)
+    with pytest.raises(ValueError, match=r"no segmenter.*--gold-preproc"):
+        nlp.evaluate(examples)
+    on_gold = [Example(bare_copy(example.reference), example.reference) for example in examples]
+    assert nlp.evaluate(on_gold)["tag_acc"] > 0.9
