@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from spacy.attrs import POS, TAG
 from spacy.parts_of_speech import IDS as UNIVERSAL_TAGS
 from spacy.tokens import Doc
 
@@ -53,10 +52,6 @@ def read_conllu(source: Source) -> list[Doc]:
                 word.entity = label
         _set_spaces(source, block, rows, words)
         docs.append(build_doc(source.nlp.vocab, words, sentence=True))
-    if not any(doc.has_annotation("TAG") for doc in docs):
-        for doc in (doc for doc in docs if doc.has_annotation("POS")):
-            source.note("there is no XPOS, so the universal tags are the fine tags too")
-            doc.from_array([TAG], doc.to_array(POS))
     if source.chinese:
         docs = repair_spaces(source, docs)
         mark_characters(source, docs)

@@ -58,8 +58,3 @@ def test_multiword_tokens_and_empty_nodes(read):
 def test_bad_sentences(read, old, new, message):
     with pytest.raises(FileError, match=message):
         read(LINUX.replace(old, new))
-
-
-def test_without_xpos_the_universal_tags_are_the_fine_tags(read):
-    (doc,), _ = read("1 Dogs _ NOUN _ _ 2 nsubj _ _\n2 bark _ VERB _ _ 0 root _ _\n", "en")
-    assert [(token.tag_, token.pos_) for token in doc] == [("NOUN", "NOUN"), ("VERB", "VERB")]

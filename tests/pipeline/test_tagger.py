@@ -49,6 +49,15 @@ def test_label_data_fixes_the_labels(english, blank):
     assert list(tagger.labels) == labels == ["IN", "NN", "NNP", "PRP", "VBZ"]
 
 
+def test_the_commonest_part_of_speech_wins_over_batches(blank):
+    nlp, parts = blank("en"), PartsOfSpeech()
+    for word, pos in [("if", "SCONJ"), ("in", "ADP"), ("on", "ADP")]:
+        parts.learn([Doc(nlp.vocab, [word], tags=["IN"], pos=[pos])])
+    doc = Doc(nlp.vocab, ["at", "if"], tags=["IN", "IN"])
+    doc.from_array(["POS"], parts(token_units([doc]), doc.to_array("TAG")))
+    assert [token.pos_ for token in doc] == ["ADP", "SCONJ"]
+
+
 def test_fine_tags_that_are_spelt_like_universal_ones(blank):
     nlp = blank("en")
     tags, pos = ["ADJ"] * 3 + ["ADP"] * 4, ["ADV", "ADJ", "ADJ"] + ["ADP"] * 4
