@@ -1,7 +1,7 @@
 """Word vectors and word clusters that users bring."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container
 from pathlib import Path
 
 import numpy as np
@@ -17,16 +17,14 @@ _BITS = re.compile("[01]+")
 _SEPARATOR = re.compile("[ \t]+")
 
 
-def read_vectors(
-    path: str | Path, seen: Vocab | Sequence[str] = ()
-) -> tuple[list[str], np.ndarray]:
+def read_vectors(path: str | Path, seen: Container[str] = ()) -> tuple[list[str], np.ndarray]:
     """A word2vec or GloVe text file: its first MOST_VECTORS words, and any others in `seen`."""
     words: list[str] = []
     rows: list[np.ndarray] = []
     size = 0
     for number, line in enumerate(read_lines(path), 1):
         text = line.strip(" \t")
-        if not text.strip() or (len(rows) >= MOST_VECTORS and text.split(None, 1)[0] not in seen):
+        if not text.strip() or not _is_wanted(text.split(None, 1)[0], len(rows), seen):
             continue
         fields = _SEPARATOR.split(text)
         if not size and len(fields) == 2 and all(map(str.isdecimal, fields)):
@@ -44,6 +42,11 @@ def read_vectors(
     return words, np.array(rows)
 
 
+def _is_wanted(word: str, rank: int, seen: Container[str]) -> bool:
+    """`seen` is in lower case."""
+    return rank < MOST_VECTORS or word.lower() in seen
+
+
 def _numbers(fields: list[str]) -> np.ndarray | None:
     try:
         row = np.array(fields, np.float32)
@@ -52,12 +55,12 @@ def _numbers(fields: list[str]) -> np.ndarray | None:
     return row if np.isfinite(row).all() else None
 
 
-def vocab_vectors(vocab: Vocab) -> tuple[list[str], np.ndarray]:
-    """A pipeline's first MOST_VECTORS vectors, and those of the other words that it has seen."""
+def vocab_vectors(vocab: Vocab, seen: Container[str]) -> tuple[list[str], np.ndarray]:
+    """A pipeline's first MOST_VECTORS vectors, and those of any other words that are `seen`."""
     rows = {
         vocab.strings[key]: row
         for k, (key, row) in enumerate(vocab.vectors.key2row.items())
-        if key in vocab.strings and (k < MOST_VECTORS or key in vocab)
+        if key in vocab.strings and _is_wanted(vocab.strings[key], k, seen)
     }
     return list(rows), to_numpy(vocab.vectors.data)[list(rows.values())]
 

@@ -60,9 +60,10 @@ def load_resources(
         attributes.variety = read_variety(variety)
     if is_used("vectors", model):
         # Reading the training corpus has put its words in the vocabulary.
-        sources = [read_vectors(path, vocab) for path in vectors]
+        seen = {lexeme.lower_ for lexeme in vocab}
+        sources = [read_vectors(path, seen) for path in vectors]
         if vocab.vectors.size and vocab.vectors.mode == "default":
-            sources.append(vocab_vectors(vocab))
+            sources.append(vocab_vectors(vocab, seen))
         start_embeddings(model, sources, [_jieba_vectors()] if JIEBA in lexicon else [])
 
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from spacy.tokens import Doc
 from spacy.vectors import Vectors
 from spacy.vocab import Vocab
 
@@ -154,11 +153,13 @@ def test_the_vector_of_whitespace_is_skipped(write, header, place, space):
 def test_of_the_rarer_vectors_only_those_of_seen_words_are_taken(write, monkeypatch):
     monkeypatch.setattr("spacy_joint_crf.features.vectors.MOST_VECTORS", 2)
     vocab = Vocab()
-    keys = [vocab.strings.add(word) for word in "abcd"]
+    keys = [vocab.strings.add(word) for word in "abcD"]
     vocab.vectors = Vectors(data=np.arange(4, dtype="f")[:, None], keys=keys)
-    Doc(vocab, ["d"])
-    for words, vectors in (vocab_vectors(vocab), read_vectors(write("a 0\nb 1\nc 2\nd 3"), vocab)):
-        assert (words, vectors.ravel().tolist()) == (["a", "b", "d"], [0, 1, 3])
+    for words, vectors in (
+        vocab_vectors(vocab, {"d"}),
+        read_vectors(write("a 0\nb 1\nc 2\nD 3"), {"d"}),
+    ):
+        assert (words, vectors.ravel().tolist()) == (["a", "b", "D"], [0, 1, 3])
 
 
 def test_among_rows_of_cells_a_tag_may_be_in_any_case_and_000_is_no_frequency(write):
