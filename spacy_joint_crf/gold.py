@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 import regex
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 
 MISSING, INSIDE, OUTSIDE, BEGINS = range(4)
 """The values of spaCy's ENT_IOB."""
@@ -17,9 +17,7 @@ ENTITY_TYPES = "crf_entity_types"
 """One span over the whole `Doc` for each entity type that its annotators looked for. Where the
 group exists, "O" rules out those types only."""
 
-SURELY_CHARACTERS = 50
-"""So many tokens do not lack a word of two Chinese characters by chance."""
-
+_NO_CHANCE = 20  # So many words in a row are not all of one character.
 _HAN_WORD = regex.compile(r"\p{Han}{2}")
 
 
@@ -33,15 +31,22 @@ def are_characters(tokens: Iterable[str], count: int) -> bool:
     return not any(islice(filter(_HAN_WORD.search, tokens), count // 100, None))
 
 
-def posing_as_words(docs: Iterable[Doc], least: int = 0) -> list[Doc]:
-    """The Chinese `Doc`s that say nothing of words, if their tokens are `least` or more characters.
+def unsegmented_spans(doc: Doc) -> Iterable[Span]:
+    """The marked spans, or all of a `Doc` whose tokens are plainly characters.
 
     `spacy.blank("zh")` makes such `Doc`s, and a segmenter would learn from them to find no words.
     """
-    unmarked = [
-        doc
-        for doc in docs
-        if UNSEGMENTED not in doc.spans and not any(map(doc.has_annotation, ("TAG", "POS", "DEP")))
-    ]
-    tokens, count = (token.text for doc in unmarked for token in doc), sum(map(len, unmarked))
-    return unmarked if count >= least and are_characters(tokens, count) else []
+    if UNSEGMENTED in doc.spans:
+        return doc.spans[UNSEGMENTED]
+    if has_word_layers(doc) or any(_HAN_WORD.search(token.text) for token in doc):
+        return ()
+    is_long = len(doc) >= _NO_CHANCE and all(len(token) == 1 or token.is_space for token in doc)
+    return (
+        [doc[:]]
+        if (is_long or doc.has_annotation("ENT_IOB")) and _HAN_WORD.search(doc.text)
+        else ()
+    )
+
+
+def has_word_layers(doc: Doc) -> bool:
+    return any(map(doc.has_annotation, ("TAG", "POS", "DEP")))

@@ -87,7 +87,7 @@ def convert(
     Reads segmented text, word/tag text, People's Daily, CoNLL-U, BIO or BMES columns, JSONL with
     offsets and .spacy files, and works out the format and the encoding.
     """
-    from ..corpus import docbin, files, parts, summary
+    from ..corpus import docbin, files, merging, parts, summary
     from ..corpus.partial import forget_outside
     from ..textfiles import FileError
 
@@ -129,6 +129,8 @@ def convert(
             chinese = nlp.lang == "zh"
             results = {path: parts.group(part, n_sents, chinese) for path, part in results.items()}
         docs = [doc for part in results.values() for doc in part]
+        if merging.fill_tags(docs):
+            print_notes(["There are no fine tags, so the universal tags serve as those too."])
         if entity_types is not None:
             _record_types(entity_types, results, origins)
         docbin.write_docbins(results)

@@ -21,12 +21,15 @@ _FEWEST_LINES = 10  # Fewer lines of raw text may look labelled by chance.
 _LONGEST_MEAN_WORD = 4
 # As other segmenters write: 迈向_v, 迈向#VV, 迈向/ and 迈向 / 充满.
 _MARKUP = re.compile(r".+[_#|][A-Za-z]+|.*[/|]")
+_PAIRS = re.compile(r'\[\s*\[\s*"')  # [["a text", {"entities": ...
 _ADDRESS = re.compile(r"://|\.[a-z]{2,3}/")
 
 
 def detect_format(source: Source) -> str:
     """Go by most of the lines, so that a bad one is reported by the right reader."""
     lines = _sample(source.lines)
+    if _PAIRS.match("".join(lines[:3])):
+        return "jsonl"
     found = _labelled_format(lines, source.chinese, share=0.5)
     items = [item for line in lines for item in line.split()]
     if found not in ("jsonl", "conllu", "bio") and _have_chunk_labels(items):

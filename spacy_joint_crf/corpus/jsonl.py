@@ -66,8 +66,11 @@ def _items(source: Source) -> Iterator[tuple[int | None, str, Any]]:
 
 
 def _as_record(item: Any) -> dict[str, Any]:
+    match item:
+        case [str(text), dict(annotations)]:  # as in spaCy's examples of training data
+            item = {"text": text, **annotations}
     if not isinstance(item, dict):
-        raise ValueError(f"expected one JSON object to a line, found a {type(item).__name__}")
+        raise ValueError(f"expected a JSON object, found a {type(item).__name__}")
     if _SURROGATE.search(json.dumps(item, ensure_ascii=False)):
         raise ValueError("the text holds half of a surrogate pair")
     record = _lower_keys(item)
@@ -84,8 +87,8 @@ def _from_label_studio(task: dict[str, Any]) -> dict[str, Any]:
     try:
         for annotation in task.get("annotations", ()):
             if not annotation.get("was_cancelled"):
-                results = annotation["result"]
-                record["spans"] = [one["value"] for one in results if one["type"] == "labels"]
+                values = (result.get("value", {}) for result in annotation["result"])
+                record["spans"] = [value for value in values if "start" in value]
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError("expected Label Studio's annotations, each with a result") from error
     return record

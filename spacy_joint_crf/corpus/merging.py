@@ -32,6 +32,16 @@ def merge_layers(docs: Sequence[Doc], others: Sequence[Doc], source: Source) -> 
         raise source.error(None, f"it has {len(others)} texts, but the input has {len(docs)}")
 
 
+def fill_tags(docs: Sequence[Doc]) -> bool:
+    """Give a corpus that has universal tags alone those as its fine tags, which a tagger learns."""
+    if any(doc.has_annotation("TAG") for doc in docs):
+        return False
+    tagged = [doc for doc in docs if doc.has_annotation("POS")]
+    for doc in tagged:
+        doc.from_array(["TAG"], doc.to_array("POS"))
+    return bool(tagged)
+
+
 def _merge_tokens(doc: Doc, other: Doc, source: Source, number: int) -> None:
     if UNSEGMENTED in doc.spans and UNSEGMENTED not in other.spans:
         raise source.error(None, "it has words and the input has none: swap the two")

@@ -1,6 +1,6 @@
 """Predicted units against gold tokens, by offsets that do not count whitespace."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,9 +50,12 @@ class Side:
 
     def group(self, key: str) -> Iterator[tuple[int, int, Span]]:
         """The start and end of each span in the span groups of this name."""
+        return self.spans(lambda doc: doc.spans.get(key, ()))
+
+    def spans(self, find: Callable[[Doc], Iterable[Span]]) -> Iterator[tuple[int, int, Span]]:
         offset = 0
         for doc in self.units.docs:
-            for span in doc.spans.get(key, ()):
+            for span in find(doc):
                 start, end = self._offsets[[offset + span.start_char, offset + span.end_char]]
                 yield start, end, span
             offset += (doc[-1].idx + len(doc[-1].text_with_ws) if len(doc) else 0) + 1

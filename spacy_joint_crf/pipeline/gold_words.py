@@ -14,7 +14,7 @@ from ..features.characters import HAN
 from ..features.lexicon import MAX_ENTRY_LENGTH, Entry
 from ..features.matches import frequency_weight
 from ..features.rules import BREAK, FREE, JOIN
-from ..gold import SURELY_CHARACTERS, UNSEGMENTED, posing_as_words
+from ..gold import unsegmented_spans
 from .alignment import Alignment
 from .schemes import ChunkScheme
 from .scorers import unsegmented
@@ -31,7 +31,7 @@ def gold_links(alignment: Alignment) -> tuple[np.ndarray, ...]:
     words[gold.starts] = BREAK
     unknown = np.append(unsegmented(gold), False)
     words[unknown] = FREE
-    for start, end, _ in gold.group(UNSEGMENTED):
+    for start, end, _ in gold.spans(unsegmented_spans):
         words[start] = words[end] = BREAK
     words[edges == BREAK] = BREAK
     starts = alignment.predicted.starts
@@ -61,7 +61,7 @@ def seen_words(references: Iterable[Doc]) -> list[Entry]:
     """
     counts: Counter[str] = Counter()
     for doc in references:
-        unknown = {token.i for span in doc.spans.get(UNSEGMENTED, ()) for token in span}
+        unknown = {token.i for span in unsegmented_spans(doc) for token in span}
         counts.update(token.text for token in doc if token.is_alpha and token.i not in unknown)
     return [
         Entry(word, weight=frequency_weight(count))
@@ -72,7 +72,7 @@ def seen_words(references: Iterable[Doc]) -> list[Entry]:
 
 def require_words(examples: Sequence[Example]) -> None:
     def is_unsegmented(doc: Doc) -> bool:
-        return sum(map(len, doc.spans.get(UNSEGMENTED, ()))) >= sum(not t.is_space for t in doc)
+        return sum(map(len, unsegmented_spans(doc))) >= sum(not t.is_space for t in doc)
 
     docs = [example.reference for example in examples if len(example.reference)]
     if docs and all(map(is_unsegmented, docs)):
@@ -93,12 +93,6 @@ def check_segmented_corpus(examples: Sequence[Example], nlp: Language | None) ->
                     "words and reports a false token_f of 1.0. Set it to false."
                 )
     check_spacing(examples)
-    if posing_as_words((example.reference for example in examples), SURELY_CHARACTERS):
-        raise ValueError(
-            "The tokens of this corpus are single characters, from which the segmenter would "
-            "learn to find no words. Mark the texts as unsegmented with: "
-            "spacy joint-crf convert IN.spacy OUT.spacy --lang zh"
-        )
 
 
 def check_spacing(examples: Iterable[Example]) -> None:

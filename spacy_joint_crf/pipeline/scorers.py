@@ -17,7 +17,7 @@ from spacy.util import minibatch
 from ..crf.tree import UNKNOWN
 from ..features.token_sentences import given_starts
 from ..features.units import token_units
-from ..gold import ENTITY_TYPES, MISSING, UNSEGMENTED
+from ..gold import ENTITY_TYPES, MISSING, unsegmented_spans
 from .alignment import Alignment, Side, touches
 from .parser_gold import gold_heads, own_heads, same_units
 
@@ -35,7 +35,7 @@ def align_examples(examples: Iterable[Example]) -> Iterator[Alignment]:
 def unsegmented(gold: Side) -> np.ndarray:
     """Whether each character lies in text whose words are unknown."""
     flags = np.zeros(len(gold.text), bool)
-    for start, end, _ in gold.group(UNSEGMENTED):
+    for start, end, _ in gold.spans(unsegmented_spans):
         flags[start:end] = True
     return flags
 

@@ -13,7 +13,6 @@ from spacy.training import Example
 from spacy.util import DummyTokenizer
 
 from ..features.units import character_units
-from ..gold import SURELY_CHARACTERS, posing_as_words
 from . import tokens
 from .gold_words import check_spacing
 from .scorers import score_words
@@ -110,10 +109,8 @@ class Tokenizer(DummyTokenizer):
         examples = list(examples)
         if self.segmenter is not None:
             check_spacing(examples)
-            if posing_as_words((example.reference for example in examples), SURELY_CHARACTERS):
-                return score_words([])
-        for example in examples:
-            if len(example.predicted) != len(example.reference):
+        elif sum(len(eg.reference) - 2 * len(eg.predicted) for eg in examples) > 0:
+            for example in examples:
                 self.require_words(example.text, "or score it on gold tokens: --gold-preproc")
         return score_words(examples)
 

@@ -194,3 +194,11 @@ def test_linked_folders_are_read_once():
     Path("corpus/same").symlink_to("../elsewhere")
     convert("corpus out.spacy")
     assert [doc.text for doc in load("out.spacy")] == ["我们去北京", "天气很好"]
+
+
+def test_universal_tags_serve_as_fine_tags_unless_others_are_merged():
+    write("ud.conllu", "1 我们 _ PRON _ _ 2 nsubj _ _\n2 出发 _ VERB _ _ 0 root _ _\n")
+    write("tags.txt", "我们/PN 出发/VV\n")
+    for options, tags in [("", ["PRON", "VERB"]), ("--merge tags.txt", ["PN", "VV"])]:
+        convert(f"ud.conllu out.spacy {options}")
+        assert [token.tag_ for token in load("out.spacy")[0]] == tags

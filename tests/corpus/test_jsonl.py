@@ -75,7 +75,7 @@ def test_rejected_and_unlabelled_texts_teach_nothing(read):
         ),
         (jsonl({"answer": "yes"}), "the answer 'yes' is not one of"),
         (jsonl({"text": "\ud83c"}), "the text holds half of a surrogate pair"),
-        ('[{"text": "好"}]', "expected one JSON object to a line, found a list"),
+        ('[{"text": "好"}]', "expected a JSON object, found a list"),
         ('{"text": "好"', "expected one JSON object to a line"),
     ],
 )
@@ -115,3 +115,14 @@ def test_label_studio(read, indent):
     assert docs[0].ents[0].label_ == "LOC"
     with pytest.raises(FileError, match="item 4: expected a string"):
         read(json.dumps([*tasks, {"data": {"image": "a.png"}}], indent=indent))
+
+
+def test_pairs_of_a_text_and_its_entities(read):
+    (doc,), _ = read(json.dumps([["去北京", {"entities": [[1, 3, "LOC"]]}]]))
+    assert [(span.text, span.label_) for span in doc.ents] == [("北京", "LOC")]
+
+
+def test_a_span_that_has_no_label_is_not_read_as_outside(read):
+    result = {"type": "taxonomy", "value": {"start": 1, "end": 3, "taxonomy": [["LOC"]]}}
+    with pytest.raises(FileError, match="item 1: expected an entity's"):
+        read(json.dumps([{"data": {"text": "去北京"}, "annotations": [{"result": [result]}]}]))

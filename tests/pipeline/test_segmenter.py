@@ -1,11 +1,11 @@
 import pytest
 import spacy
 from spacy.matcher import PhraseMatcher
-from spacy.tokens import Doc, DocBin, Span
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from spacy_joint_crf.gold import UNSEGMENTED
-from spacy_joint_crf.training.reader import bare_copy, create_reader
+from spacy_joint_crf.training.reader import bare_copy
 
 
 def gold(nlp, words, **annotations):
@@ -161,15 +161,17 @@ def test_a_segmenter_that_is_not_first_can_be_excluded(chinese, tmp_path):
         assert [token.text for token in chinese("去北京")] == ["去北京"]
 
 
-def test_characters_are_never_taken_for_gold_words(chinese, tmp_path):
-    doc = Doc(chinese.vocab, list("王小明今天去北京开会。" * 5), [False] * 55)
-    examples = [Example(chinese.make_doc(doc.text), doc)]
+@pytest.mark.parametrize(("copies", "gold"), [(1, {"entities": [(6, 8, "LOC")]}), (2, {})])
+def test_characters_are_never_taken_for_gold_words(chinese, copies, gold):
+    text = "王小明今天去北京开会。" * copies
+    gold = {"words": list(text), "spaces": [False] * len(text), **gold}
+    examples = [Example.from_dict(chinese.make_doc(text), gold)]
+    words, optimizer = [token.text for token in chinese(text)], chinese.resume_training()
     assert chinese.evaluate(examples)["token_f"] is None
-    with pytest.raises(ValueError, match="single characters"):
-        chinese.initialize(lambda: examples)
-    DocBin(docs=[doc]).to_disk(tmp_path / "characters.spacy")
-    [example] = create_reader(tmp_path)(chinese)
-    assert example.reference.spans[UNSEGMENTED][0].text == doc.text
+    for _ in range(20):
+        chinese.update(examples, sgd=optimizer)
+    assert [token.text for token in chinese(text)] == words
+    assert "北京" in words
 
 
 def test_clauses_are_not_scored_as_words(chinese_path, sample):
