@@ -6,6 +6,7 @@ Entries match whatever their width or script, and only in their own letter case.
 
 import copy
 import hashlib
+import threading
 import zlib
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
@@ -31,6 +32,7 @@ VALUE_MASK = np.uint64(2**18 - 1)
 
 _Change = list[bytes]  # words, their lengths and their values, each compressed
 _loaded: WeakValueDictionary[bytes, Lexicon] = WeakValueDictionary()
+_writing = threading.Lock()  # One for all lists, as a lock of their own could not be pickled.
 
 
 class Entry(NamedTuple):
@@ -56,13 +58,16 @@ class Lexicon:
 
     def add(self, entries: Iterable[Entry]) -> None:
         entries = list(entries)
-        tags = list(dict.fromkeys([*self.tags, *(entry.tag for entry in entries)]))
-        if len(tags) - 1 > MAX_TAGS:
-            raise ValueError(f"A word list may have {MAX_TAGS} tags, not {len(tags) - 1}.")
-        numbers = {tag: number << TAG_SHIFT for number, tag in enumerate(tags)}
-        values = [numbers[tag] | weight << WEIGHT_SHIFT | IS_ENTRY for _, tag, weight in entries]
-        self._change([entry.word for entry in entries], values)
-        self.tags = tags
+        _check_lengths(words := [entry.word for entry in entries])
+        with _writing:
+            tags = list(dict.fromkeys([*self.tags, *(entry.tag for entry in entries)]))
+            if len(tags) - 1 > MAX_TAGS:
+                raise ValueError(f"A word list may have {MAX_TAGS} tags, not {len(tags) - 1}.")
+            self.tags = tags  # First, as another thread may find an entry at once.
+            numbers = {tag: number << TAG_SHIFT | IS_ENTRY for number, tag in enumerate(tags)}
+            self._change(
+                words, [numbers[tag] | weight << WEIGHT_SHIFT for _, tag, weight in entries]
+            )
 
     def merge(self, entries: Sequence[Entry]) -> None:
         """`add`, but a word keeps the tag or the weight that it has, unless given another."""
@@ -74,8 +79,9 @@ class Lexicon:
         self.add(merged.values())
 
     def remove(self, words: Iterable[str]) -> None:
-        words = list(words)
-        self._change(words, [0] * len(words))
+        _check_lengths(words := list(words))
+        with _writing:
+            self._change(words, [0] * len(words))
 
     def get(self, word: str) -> Entry:
         """The entry that `word` matches. If there is none, it has no tag and no weight."""
@@ -123,12 +129,6 @@ class Lexicon:
     def _change(self, words: Sequence[str], values: Sequence[int]) -> None:
         if not words:
             return
-        for word in (min(words, key=len), max(words, key=len)):
-            if not 0 < len(word) <= MAX_ENTRY_LENGTH:
-                raise ValueError(
-                    f"A listed word has 1 to {MAX_ENTRY_LENGTH} characters, "
-                    f"but {word[:20]!r} has {len(word)}."
-                )
         text = "".join(words)
         change = np.fromiter(map(len, words), np.uint8), np.array(values, "<u4")
         self._apply(text, *change)
@@ -142,6 +142,15 @@ class Lexicon:
             slots = build_slots(slots, 1 + 3 * (self._used + len(codes)) // 4 + self._used // 2)
         self._used += _insert(slots, codes, character_table(), lengths.copy(), values.copy())
         self.slots, self._original = slots, None
+
+
+def _check_lengths(words: Sequence[str]) -> None:
+    for word in (min(words, key=len), max(words, key=len)) if words else ():
+        if not 0 < len(word) <= MAX_ENTRY_LENGTH:
+            raise ValueError(
+                f"A listed word has 1 to {MAX_ENTRY_LENGTH} characters, "
+                f"but {word[:20]!r} has {len(word)}."
+            )
 
 
 def _folded(words: Sequence[str]) -> list[str]:

@@ -23,6 +23,7 @@ def list_tokens(units: Units, closes: np.ndarray, opens: np.ndarray) -> np.ndarr
 
 
 def token_texts(text: str, tokens: np.ndarray) -> list[str]:
+    text = str.__str__(text)  # The slices of a subclass may keep its type, which spaCy refuses.
     starts, ends = tokens[:HAS_SPACE].tolist()
     return [text[start:end] for start, end in zip(starts, ends)]  # noqa: B905
 

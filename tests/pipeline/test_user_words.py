@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
 import pytest
 import spacy
 
@@ -146,3 +149,16 @@ def test_a_name_without_a_type_erases_none(blank, sample, tmp_path):
     ner.load_words(path)
     listed = {word: tag for word, tag, _ in ner.attributes.lexicons["gaz"].entries()}
     assert listed == {"东湖": "LOC", "西山": "LOC", "茶": "", "酒": ""}
+
+
+def test_threads_may_add_words_while_they_predict(chinese, segmenter):
+    def add(word):
+        segmenter.add_words({word: word}, force=True)
+        return words(chinese, word) == [word]
+
+    names = [f"{a}{b}{c}岸" for a, b, c in product("山河湖海江溪泉", repeat=3)]
+    with ThreadPoolExecutor(4) as pool:
+        assert all(pool.map(add, names))
+    assert {entry.word: entry.tag for entry in segmenter.user_words.entries()} == {
+        n: n for n in names
+    }
