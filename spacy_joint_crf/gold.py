@@ -1,6 +1,6 @@
 """How a `Doc` says what is known of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import regex
@@ -31,6 +31,16 @@ def are_characters(tokens: Iterable[str], count: int) -> bool:
     return not any(islice(filter(_HAN_WORD.search, tokens), count // 100, None))
 
 
+def have_characters(docs: Sequence[Doc]) -> bool:
+    return are_characters((token.text for doc in docs for token in doc), sum(map(len, docs)))
+
+
+def posing_as_words(docs: Iterable[Doc]) -> list[Doc]:
+    """A Chinese corpus's `Doc`s that say nothing of words, if together they have characters."""
+    unmarked = [doc for doc in docs if UNSEGMENTED not in doc.spans and not _has_word_layers(doc)]
+    return unmarked if have_characters(unmarked) else []
+
+
 def unsegmented_spans(doc: Doc) -> Iterable[Span]:
     """The marked spans, or all of a `Doc` whose tokens are plainly characters.
 
@@ -38,7 +48,7 @@ def unsegmented_spans(doc: Doc) -> Iterable[Span]:
     """
     if UNSEGMENTED in doc.spans:
         return doc.spans[UNSEGMENTED]
-    if has_word_layers(doc) or any(_HAN_WORD.search(token.text) for token in doc):
+    if _has_word_layers(doc) or any(_HAN_WORD.search(token.text) for token in doc):
         return ()
     is_long = len(doc) >= _NO_CHANCE and all(len(token) == 1 or token.is_space for token in doc)
     return (
@@ -48,5 +58,5 @@ def unsegmented_spans(doc: Doc) -> Iterable[Span]:
     )
 
 
-def has_word_layers(doc: Doc) -> bool:
+def _has_word_layers(doc: Doc) -> bool:
     return any(map(doc.has_annotation, ("TAG", "POS", "DEP")))

@@ -12,7 +12,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from typer import Argument, BadParameter, Option
 
-from ..gold import unsegmented_spans
+from ..gold import UNSEGMENTED
 from ..loading import load_pipeline
 from .options import Code, print_notes, reporting
 
@@ -67,7 +67,7 @@ def compare(
         references = _read(test, first := loaded[pipelines[0]])
         seen = find_seen(_read(train, first)) if train else None
         if gold_tokens is None:
-            has_words = not any(map(unsegmented_spans, references))
+            has_words = not any(doc.spans.get(UNSEGMENTED) for doc in references)
             gold_tokens = has_words and any(map(trained_on_gold_tokens, loaded.values()))
         typer.echo(f"Every pipeline is given {'gold tokens' if gold_tokens else 'raw text'}.\n")
         layers = _count(loaded, references, seen, gold_tokens)

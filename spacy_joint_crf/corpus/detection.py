@@ -21,7 +21,7 @@ _FEWEST_LINES = 10  # Fewer lines of raw text may look labelled by chance.
 _LONGEST_MEAN_WORD = 4
 # As other segmenters write: 迈向_v, 迈向#VV, 迈向/ and 迈向 / 充满.
 _MARKUP = re.compile(r".+[_#|][A-Za-z]+|.*[/|]")
-_PAIRS = re.compile(r'\[\s*\[\s*"')  # [["a text", {"entities": ...
+_PAIRS = re.compile(r'(\[\s*){1,2}"([^"\\]|\\.)*+",')  # [["a text", {"entities": ...
 _ADDRESS = re.compile(r"://|\.[a-z]{2,3}/")
 
 

@@ -18,6 +18,7 @@ from .spacing import add_spaces, copy_spaces, mark_characters
 # Prodigy's key comes first: it keeps the others as they were before a correction.
 _ENTITY_KEYS = ("spans", "entities", "label", "labels")
 _NAME_KEYS = ("text", "word", "mention", "entity")
+_ARRAY = re.compile(r'\s*\[(?!\s*")')  # not a pair of a text and its entities
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -59,7 +60,7 @@ def _items(source: Source) -> Iterator[tuple[int | None, str, Any]]:
             raise source.error(line, f"{cause} in column {error.colno}") from error
 
     lines = source.filled_lines()
-    if lines[0][1].lstrip().startswith("["):
+    if _ARRAY.match(lines[0][1]):
         items = enumerate(parse("\n".join(source.lines), 1), 1)
         return ((None, f"item {number}", item) for number, item in items)
     return ((number, f"line {number}", parse(line.strip(), number)) for number, line in lines)
@@ -87,8 +88,14 @@ def _from_label_studio(task: dict[str, Any]) -> dict[str, Any]:
     try:
         for annotation in task.get("annotations", ()):
             if not annotation.get("was_cancelled"):
-                values = (result.get("value", {}) for result in annotation["result"])
-                record["spans"] = [value for value in values if "start" in value]
+                values = [result.get("value", {}) for result in annotation["result"]]
+                # A region's other results, such as choices, repeat its offsets.
+                named = {value.get("start") for value in values if "labels" in value}
+                record["spans"] = [
+                    value
+                    for value in values
+                    if "start" in value and ("labels" in value or value["start"] not in named)
+                ]
     except (AttributeError, KeyError, TypeError) as error:
         raise ValueError("expected Label Studio's annotations, each with a result") from error
     return record

@@ -8,7 +8,7 @@ from spacy.attrs import SPACY
 from spacy.tokens import Doc, Span
 
 from ..features.characters import HAN
-from ..gold import UNSEGMENTED, are_characters, has_word_layers, mark_unsegmented
+from ..gold import have_characters, mark_unsegmented, posing_as_words
 from .documents import Word
 from .source import Source
 
@@ -49,8 +49,7 @@ def copy_spaces(words: Sequence[Word], text: str) -> bool:
 
 def mark_characters(source: Source, docs: Sequence[Doc]) -> None:
     """Mark Chinese texts as unsegmented if their tokens are characters that pose as words."""
-    unmarked = [doc for doc in docs if UNSEGMENTED not in doc.spans and not has_word_layers(doc)]
-    if unmarked and _have_characters(unmarked):
+    if unmarked := posing_as_words(docs):
         source.note("the tokens are characters, so the texts are marked as unsegmented")
         for doc in unmarked:
             mark_unsegmented(doc)
@@ -61,7 +60,7 @@ def repair_spaces(source: Source, docs: Sequence[Doc]) -> list[Doc]:
     spaced = [_all_spaced(doc) for doc in docs]
     # Two or three words can be spaced by chance, so they follow the rest of the file.
     habit = 2 * sum(spaced) > len(docs)
-    characters = _have_characters(docs)
+    characters = have_characters(docs)
     repaired = []
     for number, (doc, suspect) in enumerate(zip(docs, spaced, strict=True), 1):
         if doc.has_unknown_spaces or (suspect and (habit or len(doc) > 3)):
@@ -104,10 +103,6 @@ def _copy_user_data(doc: Doc, copy: Doc) -> None:
                 copy.user_data["._.", name, starts.get(start), ends.get(end)] = value
             case _:
                 copy.user_data[key] = value
-
-
-def _have_characters(docs: Sequence[Doc]) -> bool:
-    return are_characters((token.text for doc in docs for token in doc), sum(map(len, docs)))
 
 
 def _all_spaced(doc: Doc) -> bool:

@@ -14,7 +14,7 @@ from ..features.characters import HAN
 from ..features.lexicon import MAX_ENTRY_LENGTH, Entry
 from ..features.matches import frequency_weight
 from ..features.rules import BREAK, FREE, JOIN
-from ..gold import unsegmented_spans
+from ..gold import posing_as_words, unsegmented_spans
 from .alignment import Alignment
 from .schemes import ChunkScheme
 from .scorers import unsegmented
@@ -75,7 +75,8 @@ def require_words(examples: Sequence[Example]) -> None:
         return sum(map(len, unsegmented_spans(doc))) >= sum(not t.is_space for t in doc)
 
     docs = [example.reference for example in examples if len(example.reference)]
-    if docs and all(map(is_unsegmented, docs)):
+    rest = [doc for doc in docs if not is_unsegmented(doc)]
+    if len(posing_as_words(rest)) == len(rest) < len(docs):
         raise ValueError(
             "This corpus is unsegmented, so a new segmenter has no words to learn. Train NER "
             "alone, on characters (init-config --pipeline ner), or on top of a trained segmenter "

@@ -9,6 +9,8 @@ from spacy.tokens import Doc
 from spacy.training import Corpus, Example
 from spacy.training.corpus import FILE_TYPE, walk_corpus
 
+from ..gold import mark_unsegmented, posing_as_words
+
 _NEW_SHARE = 0.1
 
 
@@ -43,7 +45,15 @@ def _read_docs(nlp: Language, path: str | Path | None, limit: int) -> list[Doc]:
             f"There is no corpus at {path}. Name the .spacy files with --paths.train and "
             "--paths.dev, and any old corpus with --paths.mix."
         )
-    return list(islice(Corpus(path).read_docbin(nlp.vocab, files), limit or None))
+    docs = (doc for file in files for doc in _read_file(nlp, file, limit))
+    return list(islice(docs, limit or None))
+
+
+def _read_file(nlp: Language, file: Path, limit: int) -> list[Doc]:
+    docs = list(islice(Corpus(file).read_docbin(nlp.vocab, [file]), limit or None))
+    for doc in posing_as_words(docs) if nlp.lang == "zh" else ():
+        mark_unsegmented(doc)
+    return docs
 
 
 def bare_copy(doc: Doc) -> Doc:

@@ -103,8 +103,9 @@ def test_keys_that_disagree_lose_nothing_silently(read, record, count, noted):
 def test_label_studio(read, indent):
     def annotation(label, **more):
         value = {"start": 1, "end": 3, "text": "北京", "labels": [label]}
+        choice = {"type": "choices", "value": {"start": 1, "end": 3, "choices": ["sure"]}}
         relation = {"from_id": "a", "to_id": "b", "type": "relation"}
-        return {"result": [{"type": "labels", "value": value}, relation], **more}
+        return {"result": [{"type": "labels", "value": value}, relation, choice], **more}
 
     done = [annotation("ORG"), annotation("LOC"), annotation("PER", was_cancelled=True)]
     tasks = [
@@ -117,8 +118,9 @@ def test_label_studio(read, indent):
         read(json.dumps([*tasks, {"data": {"image": "a.png"}}], indent=indent))
 
 
-def test_pairs_of_a_text_and_its_entities(read):
-    (doc,), _ = read(json.dumps([["去北京", {"entities": [[1, 3, "LOC"]]}]]))
+@pytest.mark.parametrize("form", ["{}", "[{}]", "[\n{}\n]"])
+def test_pairs_of_a_text_and_its_entities(read, form):
+    (doc,), _ = read(form.format(json.dumps(["去北京", {"entities": [[1, 3, "LOC"]]}])))
     assert [(span.text, span.label_) for span in doc.ents] == [("北京", "LOC")]
 
 

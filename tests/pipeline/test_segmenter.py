@@ -1,11 +1,13 @@
 import pytest
 import spacy
+from markupsafe import Markup
 from spacy.matcher import PhraseMatcher
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, DocBin, Span
 from spacy.training import Example
 
 from spacy_joint_crf.gold import UNSEGMENTED
-from spacy_joint_crf.training.reader import bare_copy
+from spacy_joint_crf.pipeline.gold_words import require_words
+from spacy_joint_crf.training.reader import bare_copy, create_reader
 
 
 def gold(nlp, words, **annotations):
@@ -182,3 +184,18 @@ def test_clauses_are_not_scored_as_words(chinese_path, sample):
         nlp.evaluate(examples)
     on_gold = [Example(bare_copy(example.reference), example.reference) for example in examples]
     assert nlp.evaluate(on_gold)["tag_acc"] > 0.9
+
+
+def test_a_corpus_of_characters_cannot_train_a_new_segmenter(chinese, tmp_path):
+    docs = list(spacy.blank("zh").pipe(["王小明今天去北京开会。" * 2, "好", "今天下雨"]))
+    with pytest.raises(ValueError, match="no words to learn"):
+        require_words([Example(doc, doc) for doc in docs])
+    DocBin(docs=docs).to_disk(tmp_path / "characters.spacy")
+    assert [UNSEGMENTED in eg.reference.spans for eg in create_reader(tmp_path)(chinese)] == [
+        True
+    ] * 3
+
+
+def test_a_subclass_of_str_is_text(shared_chinese):
+    text = "王小明今天去北京开会。"
+    assert shared_chinese(Markup(text)).to_json() == shared_chinese(text).to_json()
