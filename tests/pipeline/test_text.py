@@ -12,6 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from spacy.tokens import Doc
 
+from spacy_joint_crf.gold import UNSEGMENTED
+
 AWKWARD = "我们学习。！“”， \t\r\n\u3000\xa0\x00\x1f\u200b\u200d\ufeff\u0301\ue123𠀀👍🏽🇨🇳a1.%@/"
 texts = st.text(st.sampled_from(AWKWARD) | st.characters(codec="utf8"), max_size=40)
 TEXTS = [
@@ -32,6 +34,7 @@ def any_weights(request, shared_chinese, blank, train):
     nlp.add_pipe("joint_crf_segmenter")
     characters = list("abc 3.14 8.6% 41,250 http://a.b 👍🏽 长米本".replace(" ", ""))
     gold = Doc(nlp.vocab, characters, [False] * len(characters))
+    gold.spans[UNSEGMENTED] = []  # These characters are meant as words.
     example = spacy.training.Example(nlp.make_doc(gold.text), gold)
     train(nlp, [example], steps=10 * (request.param == "splitting"))
     return nlp
