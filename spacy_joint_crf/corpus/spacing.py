@@ -60,10 +60,14 @@ def repair_spaces(source: Source, docs: Sequence[Doc]) -> list[Doc]:
     spaced = [_all_spaced(doc) for doc in docs]
     # Two or three words can be spaced by chance, so they follow the rest of the file.
     habit = 2 * sum(spaced) > len(docs)
-    characters = have_characters(docs)
+    faulty = [
+        doc.has_unknown_spaces or (suspect and (habit or len(doc) > 3))
+        for doc, suspect in zip(docs, spaced, strict=True)
+    ]
+    characters = any(faulty) and have_characters(docs)
     repaired = []
-    for number, (doc, suspect) in enumerate(zip(docs, spaced, strict=True), 1):
-        if doc.has_unknown_spaces or (suspect and (habit or len(doc) > 3)):
+    for number, (doc, is_faulty) in enumerate(zip(docs, faulty, strict=True), 1):
+        if is_faulty:
             spaces = [
                 needs_space(a.text, b.text, chinese=True)
                 and not (characters and len(a) == len(b) == 1)

@@ -161,13 +161,12 @@ class JointPipe(TrainablePipe):
     def _load_meta(self, path: str, examples: Sequence[Example]) -> None:
         given = MetaTable.from_disk(path)
         table = given.renumbered(self.counted_templates, self.lanes)
-        lacking = [lane for lane in self.lanes if lane not in given.lanes]
-        if not len(table.records) or set(self.lanes) - set(lacking) == {"O"}:
+        if not len(table.records) or set(self.lanes) & set(given.lanes) == {"O"}:
             raise ValueError(
                 f"{path} has no template and label in common with the component '{self.name}'. "
                 "Make it with a pipeline that was trained on the same units and labels."
             )
-        if lacking:
+        if lacking := [lane for lane in self.lanes if lane not in given.lanes]:
             warnings.warn(
                 f"{path} is from a pipeline with other labels, so the component '{self.name}' has "
                 f"no meta features for {', '.join(lacking)}.",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
+from spacy.attrs import IS_SPACE
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
@@ -72,11 +73,12 @@ def seen_words(references: Iterable[Doc]) -> list[Entry]:
 
 def require_words(examples: Sequence[Example]) -> None:
     def is_unsegmented(doc: Doc) -> bool:
-        return sum(map(len, unsegmented_spans(doc))) >= sum(not t.is_space for t in doc)
+        return sum(map(len, unsegmented_spans(doc))) >= len(doc) - doc.to_array(IS_SPACE).sum()
 
     docs = [example.reference for example in examples if len(example.reference)]
     rest = [doc for doc in docs if not is_unsegmented(doc)]
-    if len(posing_as_words(rest)) == len(rest) < len(docs):
+    # Short texts of characters are not plainly so by themselves.
+    if len(rest) < len(docs) and len(posing_as_words(rest)) == len(rest):
         raise ValueError(
             "This corpus is unsegmented, so a new segmenter has no words to learn. Train NER "
             "alone, on characters (init-config --pipeline ner), or on top of a trained segmenter "

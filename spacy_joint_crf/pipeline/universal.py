@@ -72,7 +72,8 @@ class PartsOfSpeech:
 
 def _commonest(keys: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each distinct key, its commonest value, and a place where the two occur."""
-    _, places, counts = np.unique([keys, values], axis=1, return_index=True, return_counts=True)
+    pairs = keys << 8 | values  # A part of speech is a number under 256.
+    _, places, counts = np.unique(pairs, return_index=True, return_counts=True)
     places = places[np.argsort(-counts, kind="stable")]
     distinct, first = np.unique(keys[places], return_index=True)
     return distinct, values[places[first]], places[first]
